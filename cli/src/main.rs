@@ -1,0 +1,3 @@
+//! The nemesia command.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! The MPI C interface, with MPICH's ABI.

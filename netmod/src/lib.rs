@@ -1,0 +1,1 @@
+//! A Nemesis-style channel: virtual connections, packet handlers and Portals-style matching.

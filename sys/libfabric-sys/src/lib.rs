@@ -1,0 +1,1 @@
+//! Bindings to libfabric, loaded on first need.

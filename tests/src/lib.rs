@@ -1,0 +1,1 @@
+//! Whole-channel tests on the simulated network.
