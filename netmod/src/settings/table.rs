@@ -1,0 +1,65 @@
+//! The table of settings. A row yields a field of [`Settings`], its parsing and its place in every listing.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::value::Value;
+use super::{Definition, Devices};
+
+/// A row is: the meaning as a doc comment, `field: Type = (variable, default)`, and, for a setting
+/// that bounds memory, `memory "worst case"`. An empty default stands for `None`.
+macro_rules! settings {
+    ($($(#[doc = $meaning:literal])+
+       $field:ident: $type:ty = ($name:literal, $default:literal) $(memory $memory:literal)?;)+) => {
+        /// Everything that a user can tune, read from `NEMESIA_*` environment variables.
+        #[derive(Clone, Debug, PartialEq)]
+        #[non_exhaustive]
+        pub struct Settings {
+            $($(#[doc = $meaning])+ pub $field: $type,)+
+        }
+
+        impl Default for Settings {
+            fn default() -> Self {
+                Self { $($field: Value::parse($default).expect("a default is valid"),)+ }
+            }
+        }
+
+        pub(super) const TABLE: &[Definition] = &[$(Definition {
+            name: $name,
+            default: $default,
+            meaning: concat!($($meaning),+).trim_ascii(),
+            memory: concat!($($memory)?),
+            form: <$type>::FORM,
+            get: |settings| settings.$field.show(),
+            set: |settings, text| Value::parse(text).map(|value| settings.$field = value),
+        },)+];
+    };
+}
+
+settings! {
+    /// The devices that may be used. Each peer is reached by the first of `self`, `shm`, `ofi` and
+    /// `ofi-msg` that is enabled and can reach it.
+    devices: Devices = ("NEMESIA_DEVICES", "self,shm,ofi");
+
+    /// How much payload of messages that no receive has matched yet a rank holds, over all senders.
+    /// Past it, senders keep their payloads until a receive is posted.
+    eager_budget: usize = ("NEMESIA_EAGER_BUDGET", "32 MiB") memory "this much for each rank";
+
+    /// How long a waiting rank polls before it sleeps.
+    spin: Duration = ("NEMESIA_SPIN", "2 ms");
+
+    /// The network interface for traffic between hosts. If unset, one is chosen.
+    iface: Option<String> = ("NEMESIA_IFACE", "");
+
+    /// How long a rank tries to connect to a peer before it reports the peer unreachable.
+    connect_timeout: Duration = ("NEMESIA_CONNECT_TIMEOUT", "30 s");
+
+    /// How long a rank waits, at the end of a job, for its peers to confirm that connections are closed.
+    close_timeout: Duration = ("NEMESIA_CLOSE_TIMEOUT", "10 s");
+
+    /// How long another host may stay silent before its ranks are taken for dead.
+    silence_timeout: Duration = ("NEMESIA_SILENCE_TIMEOUT", "60 s");
+
+    /// The folder that checkpoint images are written to.
+    ckpt_dir: Option<PathBuf> = ("NEMESIA_CKPT_DIR", "");
+}
