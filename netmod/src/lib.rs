@@ -1,3 +1,16 @@
 //! A Nemesis-style channel: virtual connections, packet handlers and Portals-style matching.
 
+mod buffer;
+mod copy;
+pub mod device;
+mod error;
+mod ids;
+pub mod matching;
+mod packet;
 pub mod settings;
+
+pub use buffer::{Buffer, Layout};
+pub use error::{Error, ErrorKind, Result};
+pub use ids::Rank;
+pub use matching::Pattern;
+pub use packet::{Kind, MAX_PAYLOAD, Malformed, Packet};
