@@ -5,8 +5,10 @@ mod copy;
 pub mod device;
 mod error;
 mod ids;
+pub mod job;
 pub mod matching;
 mod packet;
+mod pmi;
 pub mod settings;
 
 pub use buffer::{Buffer, Layout};

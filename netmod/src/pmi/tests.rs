@@ -1,0 +1,100 @@
+use std::collections::HashMap;
+use std::io::{BufReader, Write};
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
+
+use super::wire::{self, Reply};
+use super::*;
+use crate::job::{HostId, Job};
+
+/// A launcher that serves one rank, and takes values of under 32 bytes.
+fn mock_launcher(name: &'static str, mapping: Option<&str>) -> OwnedFd {
+    let (ours, mut theirs) = UnixStream::pair().unwrap();
+    let mapping = mapping.map(|text| ("PMI_process_mapping".to_owned(), text.to_owned()));
+    let mut store: HashMap<_, _> = mapping.into_iter().collect();
+    std::thread::spawn(move || {
+        let mut requests = BufReader::new(theirs.try_clone().unwrap());
+        while let Ok(request) = Reply::read(&mut requests) {
+            let field = |name| request.field(name).unwrap().to_owned();
+            let reply = match field("cmd").as_str() {
+                "init" => "response_to_init rc=0".into(),
+                "get_maxes" => "maxes kvsname_max=256 keylen_max=64 vallen_max=32".into(),
+                "get_my_kvsname" => format!("my_kvsname kvsname={name}"),
+                "barrier_in" => "barrier_out".into(),
+                "put" if field("value").len() < 32 => {
+                    store.insert(field("key"), field("value"));
+                    "put_result rc=0".into()
+                }
+                "get" => match store.get(&field("key")) {
+                    Some(value) => format!("get_result rc=0 msg=success value={value}"),
+                    None => "get_result rc=-1 msg=not_found value=unknown".into(),
+                },
+                _ => "unknown".into(),
+            };
+            writeln!(theirs, "cmd={reply}").unwrap();
+        }
+    });
+    ours.into()
+}
+
+#[test]
+fn values_of_any_length_cross_a_launcher_with_short_values() {
+    let member = over_socket(mock_launcher("kvs", None), Rank(0), 1).unwrap();
+    for len in 0..70 {
+        let key = Key { owner: Rank(0), name: format!("key{len}") };
+        let value: Vec<u8> = (0..len).collect();
+        assert_eq!(member.launcher.get(&key).unwrap(), None);
+        member.launcher.put(&key, &value).unwrap();
+        assert_eq!(member.launcher.get(&key).unwrap(), Some(value));
+    }
+}
+
+#[test]
+fn a_restart_takes_its_id_and_placement_from_the_new_launcher() {
+    let before = &Job::in_process(&[0, 0, 0, 0])[0];
+    let launcher = mock_launcher("second", Some("(vector,(0,2,1))"));
+    let after = before.after_restart(Some(launcher)).unwrap();
+    after.fence().unwrap();
+    assert_ne!(after.id(), before.id());
+    assert_eq!(after.generation(), 1);
+    assert_eq!(after.local_ranks(), [Rank(0), Rank(2)]);
+    assert_eq!(after.host_of(Rank(3)), HostId(1));
+}
+
+#[test]
+fn a_launcher_that_hangs_up_is_an_error() {
+    let (ours, _) = UnixStream::pair().unwrap();
+    let error = over_socket(ours.into(), Rank(0), 2).err().unwrap();
+    assert!(matches!(error, LaunchError::Lost(_)), "{error}");
+}
+
+#[test]
+fn an_endless_line_is_refused_at_the_limit() {
+    let error = Reply::read(&mut BufReader::new(io::repeat(b'x'))).unwrap_err();
+    assert!(error.to_string().contains(&wire::MAX_LINE.to_string()));
+}
+
+#[test]
+fn several_tasks_with_no_pmi_are_refused_and_one_runs_alone() {
+    let with = |name: &'static str, value: &'static str| {
+        refuse_foreign_launcher(|asked| (asked == name).then(|| value.to_owned()))
+    };
+    let message = with("SLURM_STEP_NUM_TASKS", "4").unwrap_err().to_string();
+    assert!(message.contains("srun") && message.contains("--mpi=pmi2"));
+    assert!(with("SLURM_STEP_NUM_TASKS", "1").is_ok());
+    assert!(with("SLURM_NTASKS", "4").is_ok());
+}
+
+#[test]
+fn damaged_mappings_and_replies_never_panic() {
+    let mut random = fastrand::Rng::with_seed(2);
+    let samples = ["(vector,(0,2,4),(2,4294967,1000))", "cmd=set rc=0 size=4\n"];
+    for _ in 0..20_000 {
+        let mut bytes = random.choice(samples).unwrap().as_bytes().to_vec();
+        for _ in 0..random.u32(0..4) {
+            let at = random.usize(..bytes.len());
+            bytes[at] = *random.choice(b"(),09= \n\xff").unwrap();
+        }
+        wire::exercise(&bytes);
+    }
+}
