@@ -1,1 +1,15 @@
-//! The MPI device, in Rust types.
+//! The MPI device, in Rust types: requests, send modes, communicators, datatypes, collectives and windows.
+
+pub mod attribute;
+pub mod errhandler;
+mod error;
+pub mod info;
+pub mod status;
+mod sync;
+
+pub use attribute::Attributes;
+pub use errhandler::Errhandler;
+pub use error::{Cause, Class, Error, Result};
+pub use info::Info;
+pub use status::Status;
+pub use sync::Lock;

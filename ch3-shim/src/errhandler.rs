@@ -1,0 +1,23 @@
+//! Error handlers: what a communicator or a window does with an error.
+
+use std::sync::Arc;
+
+/// What happens when a call fails.
+#[derive(Clone, Default)]
+pub enum Errhandler {
+    /// The job ends.
+    #[default]
+    Fatal,
+    /// The job ends too: a launcher cannot end only some of its ranks.
+    Abort,
+    /// The call returns its error.
+    Return,
+    /// The program's function runs, and then the call returns its error.
+    User(Arc<dyn UserErrhandler>),
+}
+
+/// An error handler that the program made.
+pub trait UserErrhandler: std::any::Any + Send + Sync {
+    /// Reports an error code on the object with this C handle.
+    fn invoke(&self, handle: i32, code: i32);
+}
