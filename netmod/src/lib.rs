@@ -1,5 +1,6 @@
 //! A Nemesis-style channel: virtual connections, packet handlers and Portals-style matching.
 
+pub mod arithmetic;
 mod buffer;
 mod copy;
 pub mod device;
