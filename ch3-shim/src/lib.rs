@@ -1,15 +1,19 @@
 //! The MPI device, in Rust types: requests, send modes, communicators, datatypes, collectives and windows.
 
 pub mod attribute;
+pub mod datatype;
 pub mod errhandler;
 mod error;
 pub mod info;
+pub mod op;
 pub mod status;
 mod sync;
 
 pub use attribute::Attributes;
+pub use datatype::Datatype;
 pub use errhandler::Errhandler;
 pub use error::{Cause, Class, Error, Result};
 pub use info::Info;
+pub use op::{Op, Reducer};
 pub use status::Status;
 pub use sync::Lock;
