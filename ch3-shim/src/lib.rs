@@ -10,7 +10,7 @@ pub mod status;
 mod sync;
 
 pub use attribute::Attributes;
-pub use datatype::Datatype;
+pub use datatype::{Data, Datatype};
 pub use errhandler::Errhandler;
 pub use error::{Cause, Class, Error, Result};
 pub use info::Info;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 pub use netmod::arithmetic::Operation;
 use netmod::arithmetic::{Kernel, Scalar};
 
-use crate::datatype::{Datatype, Family};
+use crate::datatype::{Data, Datatype, Family};
 use crate::{Result, ensure, error};
 
 /// The packed bytes that a user's function is given at a time when its operands have to be copied.
@@ -147,16 +147,18 @@ impl Reducer {
         }
     }
 
-    /// Sets `count` items at `inout` to `input op inout`, where both are laid out as `datatype`, the bound type, says.
+    /// Sets `inout` to `input op inout`, each in its own layout.
     ///
-    /// # Safety
-    /// Both must hold that many items, and [`Datatype::bytes`] must have accepted the count.
-    pub unsafe fn reduce_local(&self, input: *const u8, inout: *mut u8, count: usize, datatype: &Datatype) {
-        let bytes = count * datatype.size();
-        // SAFETY: the caller's promise; the stages are whole units of the items' packed form.
+    /// # Panics
+    /// If their counts or types differ.
+    pub fn reduce_local(&self, input: &Data, inout: &Data) {
+        assert!(input.count() == inout.count() && input.datatype().is_same(inout.datatype()));
+        let bytes = input.len();
+        // SAFETY: `Data` vouches for the items, and the stages are whole units of their packed form.
         unsafe {
-            match (&self.method, datatype.run(input, count).zip(datatype.run(inout, count))) {
-                (Method::User(bound), _) => bound.0.apply(input, inout, count, datatype),
+            match (&self.method, input.run().zip(inout.run())) {
+                _ if bytes == 0 => {}
+                (Method::User(bound), _) => bound.0.apply(input.base(), inout.base(), input.count(), input.datatype()),
                 (_, Some((left, right))) => self.combine(left, right, right, bytes),
                 (_, None) => {
                     let step = STAGE.next_multiple_of(self.unit).min(bytes);
@@ -164,11 +166,11 @@ impl Reducer {
                     for offset in (0..bytes).step_by(step) {
                         let len = step.min(bytes - offset);
                         let (left, right) = stage[..2 * len].split_at_mut(len);
-                        datatype.pack(input, offset, left);
-                        datatype.pack(inout, offset, right);
+                        input.pack(offset, left);
+                        inout.pack(offset, right);
                         let out = right.as_mut_ptr();
                         self.combine(left.as_ptr(), out, out, len);
-                        datatype.unpack(inout, offset, right);
+                        inout.unpack(offset, right);
                     }
                 }
             }

@@ -2,40 +2,45 @@
 
 use netmod::arithmetic::{Scalar, long_double_to_quad, quad_to_long_double};
 
-use super::{Datatype, Element, Family};
+use super::{Data, Datatype, Element, Family};
 
 /// The packed bytes that are converted at a time: a multiple of every basic type's size.
 const STAGE: usize = 4 << 10;
 
-impl Datatype {
-    /// Writes `count` items at `base` as `external32`. `into` has `count` times the external size.
+impl Data {
+    /// The bytes of the items in `external32`.
+    pub fn external_len(&self) -> usize {
+        self.count() * self.datatype().external_size()
+    }
+
+    /// Writes the items as `external32`.
     ///
-    /// # Safety
-    /// The items must be readable.
-    pub unsafe fn pack_external(&self, base: *const u8, count: usize, mut into: &mut [u8]) {
-        self.in_stages(count, |number, offset, native| {
-            // SAFETY: the caller's promise; stages lie within the items.
-            unsafe { self.pack(base, offset, native) };
+    /// # Panics
+    /// If `into` is shorter than that.
+    pub fn pack_external(&self, mut into: &mut [u8]) {
+        self.datatype().in_stages(self.count(), |number, offset, native| {
+            self.pack(offset, native);
             for native in native.chunks_exact(number.native) {
                 number.encode(native, into.split_off_mut(..number.external).expect("room for every item"));
             }
         });
     }
 
-    /// Reads `count` items at `base` from `external32`. `from` has `count` times the external size.
+    /// Reads the items from `external32`.
     ///
-    /// # Safety
-    /// The items must be writable.
-    pub unsafe fn unpack_external(&self, base: *mut u8, count: usize, mut from: &[u8]) {
-        self.in_stages(count, |number, offset, native| {
+    /// # Panics
+    /// If `from` is shorter than that.
+    pub fn unpack_external(&self, mut from: &[u8]) {
+        self.datatype().in_stages(self.count(), |number, offset, native| {
             for native in native.chunks_exact_mut(number.native) {
                 number.decode(from.split_off(..number.external).expect("bytes for every item"), native);
             }
-            // SAFETY: the caller's promise; stages lie within the items.
-            unsafe { self.unpack(base, offset, native) };
+            self.unpack(offset, native);
         });
     }
+}
 
+impl Datatype {
     /// Visits the packed form in pieces that hold one kind of number, each with its offset and room for its bytes.
     fn in_stages(&self, count: usize, mut visit: impl FnMut(Number, usize, &mut [u8])) {
         let (mut stage, mut offset) = ([0; STAGE], 0);

@@ -5,6 +5,7 @@
 
 mod array;
 mod construct;
+mod data;
 mod external;
 mod map;
 mod movement;
@@ -18,6 +19,7 @@ use std::sync::Arc;
 
 pub use array::{Axis, Distribution, Order, Slice};
 pub use construct::{Constructor, FortranKind, Lengths, MAX_DEPTH, Unit};
+pub use data::Data;
 use map::{Bounds, Map};
 pub use predefined::*;
 use program::Program;
