@@ -116,6 +116,15 @@ impl Reducer {
         self.unit
     }
 
+    /// The loop of a predefined operation.
+    #[inline]
+    pub fn kernel(&self) -> Option<Kernel> {
+        match self.method {
+            Method::Kernel(kernel) => Some(kernel),
+            Method::User(_) => None,
+        }
+    }
+
     /// Whether it calls the program's function: then only an application thread may use it, outside the engine's lock.
     #[inline]
     pub fn is_user(&self) -> bool {
