@@ -1,3 +1,78 @@
-//! The nemesia command.
+//! The `nemesia` command.
+//!
+//! Each subcommand is a module with its `Args` and a `run` that returns the exit status. An error is
+//! printed here, once, and gives [`OWN_FAILURE`].
 
-fn main() {}
+mod info;
+mod launch;
+mod run;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+/// As for `env` and `timeout`: a status that programs seldom use, so that a script can tell our
+/// failure from the job's.
+const OWN_FAILURE: u8 = 125;
+
+const AFTER_HELP: &str = "\
+Examples:
+  nemesia run -n 4 ./app       run a program that was built for MPICH
+  nemesia status               show who waits for whom in a running job
+  nemesia checkpoint --stop    save the running job and stop it
+  nemesia restart ckpt/        carry on from the last checkpoint
+
+Exit status:
+  0      success
+  2      the command line was wrong
+  125    nemesia itself failed; the reason is on standard error
+  other  the job's own status";
+
+/// Runs MPI programs on the Nemesia channel
+#[derive(Parser)]
+#[command(name = "nemesia", version, after_help = AFTER_HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Start a job, with Nemesia in place of the MPI library that the program was linked to
+    Run(run::Args),
+    /// Show the devices, the network providers and every setting
+    Info,
+    /// Print the completion script for a shell
+    #[command(after_help = "Example:\n  source <(nemesia completions bash)")]
+    Completions {
+        /// The shell that will read the script
+        #[arg(ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
+}
+
+fn dispatch(command: Command) -> anyhow::Result<ExitCode> {
+    match command {
+        Command::Run(args) => run::run(args),
+        Command::Info => info::run(),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "nemesia", &mut script);
+            io::stdout().write_all(&script)?;
+            Ok(ExitCode::SUCCESS)
+        }
+    }
+}
+
+fn main() -> ExitCode {
+    let arguments = run::own_options_first(std::env::args_os().collect(), &Cli::command());
+    dispatch(Cli::parse_from(arguments).command).unwrap_or_else(|error| {
+        let kind = error.downcast_ref::<io::Error>().map(io::Error::kind);
+        if kind == Some(io::ErrorKind::BrokenPipe) {
+            return ExitCode::SUCCESS; // The reader, such as `head`, has all that it wants.
+        }
+        eprintln!("nemesia: {error:#}");
+        ExitCode::from(OWN_FAILURE)
+    })
+}

@@ -1,0 +1,47 @@
+//! `nemesia info`: what a job started from this environment would use.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anstyle::Style;
+use netmod::settings::{DeviceKind, Settings};
+
+use crate::launch;
+
+const HEADING: Style = Style::new().bold();
+
+pub fn run() -> anyhow::Result<ExitCode> {
+    let settings = Settings::from_env()?;
+    let mut out = anstream::stdout().lock();
+    writeln!(out, "{HEADING}Nemesia {}{HEADING:#}", env!("CARGO_PKG_VERSION"))?;
+    writeln!(out, "  libraries  {}", found(launch::library_folder()))?;
+    writeln!(out, "  launcher   {}", found(launch::default_launcher()))?;
+
+    writeln!(out, "\n{HEADING}Devices{HEADING:#}, in the order that they are tried for a peer")?;
+    for &kind in DeviceKind::ALL {
+        let state = if settings.devices.contains(kind) { "enabled" } else { "disabled" };
+        writeln!(out, "  {kind:9}  {state}")?;
+    }
+
+    writeln!(out, "\n{HEADING}Settings{HEADING:#}")?;
+    let defaults = Settings::default();
+    let wrapping = textwrap::Options::new(100).initial_indent("      ").subsequent_indent("      ");
+    for row in Settings::DEFINITIONS {
+        let (value, default) = (row.value(&settings), row.value(&defaults));
+        write!(out, "  {} = {}", row.name, or_unset(&value))?;
+        if value != default {
+            write!(out, "  (default: {})", or_unset(&default))?;
+        }
+        writeln!(out, "\n{}", textwrap::fill(row.meaning, &wrapping))?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn found(path: anyhow::Result<PathBuf>) -> String {
+    path.map_or_else(|error| error.to_string(), |path| path.display().to_string())
+}
+
+fn or_unset(value: &str) -> &str {
+    if value.is_empty() { "unset" } else { value }
+}

@@ -1,0 +1,66 @@
+//! `nemesia run`: becomes the launcher, so that the job's signals and status are the launcher's own.
+
+use std::ffi::OsString;
+use std::os::unix::process::CommandExt;
+use std::process::ExitCode;
+
+use anyhow::Context;
+
+use crate::launch::{self, Launcher};
+
+const EXAMPLES: &str = "\
+Examples:
+  nemesia run -n 4 ./app input.dat
+  nemesia run -n 2 python app.py
+  nemesia run -hosts a:8,b:8 ./app
+  nemesia run --mpiexec srun --mpi=pmi2 ./app
+  NEMESIA_DEVICES=self,ofi nemesia run -n 2 ./app    use the network even within a host";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    #[command(flatten)]
+    launcher: Launcher,
+
+    /// The launcher's arguments, then the program and its arguments
+    #[arg(required = true, trailing_var_arg = true, allow_hyphen_values = true)]
+    #[arg(value_name = "ARGUMENTS", value_hint = clap::ValueHint::CommandWithArguments)]
+    arguments: Vec<OsString>,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    launch::refuse_other_abi(&args.arguments)?;
+    let mut command = args.launcher.command()?;
+    launch::preload(&mut command)?;
+    let error = command.args(&args.arguments).exec();
+    Err(error).with_context(|| format!("cannot start {}", command.get_program().display()))
+}
+
+/// Moves the options of `run` that stand among the launcher's, as in `run -n 4 --mpiexec X ./app`,
+/// to the front, where the parser looks for them. Whatever follows the program is left alone.
+pub fn own_options_first(arguments: Vec<OsString>, cli: &clap::Command) -> Vec<OsString> {
+    let run = cli.find_subcommand("run");
+    let Some(run) = run.filter(|_| arguments.get(1).is_some_and(|word| word == "run")) else {
+        return arguments;
+    };
+    let mut words = arguments.into_iter();
+    let mut own: Vec<_> = words.by_ref().take(2).collect();
+    let mut others = Vec::new();
+    while let Some(word) = words.next() {
+        let text = word.to_string_lossy();
+        let name = text.strip_prefix("--").and_then(|rest| rest.split('=').next());
+        let option = run.get_arguments().find(|option| name.is_some() && option.get_long() == name);
+        if let Some(option) = option {
+            let value_follows = option.get_action().takes_values() && !text.contains('=');
+            own.push(word);
+            own.extend(words.by_ref().take(value_follows.into()));
+        } else {
+            let is_last = word == "--" || which::which(&word).is_ok();
+            others.push(word);
+            if is_last {
+                break;
+            }
+        }
+    }
+    own.into_iter().chain(others).chain(words).collect()
+}
