@@ -1,0 +1,166 @@
+//! Launches a program under `nemesia run`, with a time limit and with all traffic on loopback.
+
+use std::ffi::{OsStr, OsString};
+use std::fmt;
+use std::process::{Command, Stdio};
+
+use crate::prefix;
+
+/// The variables that keep a job's traffic on loopback. The runners of outside suites read the same file.
+const LOOPBACK: &str = include_str!("../loopback.env");
+
+/// How the ranks of a job reach each other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Network {
+    /// Shared memory.
+    Shm,
+    /// The `ofi` device on this libfabric provider.
+    Ofi(&'static str),
+    /// The `ofi-msg` device.
+    OfiMsg,
+    /// Half of the ranks on each of two hosts: shared memory within one, `ofi` between them.
+    TwoHosts,
+}
+
+impl Network {
+    /// The `ofi` device on a provider that every libfabric has.
+    pub const OFI: Self = Self::Ofi("tcp;ofi_rxm");
+    /// Every kind.
+    pub const ALL: [Self; 5] = [Self::Shm, Self::OFI, Self::Ofi("net"), Self::OfiMsg, Self::TwoHosts];
+
+    fn devices(self) -> &'static str {
+        match self {
+            Self::Shm => "self,shm",
+            Self::Ofi(_) => "self,ofi",
+            Self::OfiMsg => "self,ofi-msg",
+            Self::TwoHosts => "self,shm,ofi",
+        }
+    }
+}
+
+/// A job to launch: by default two ranks on shared memory, for at most two minutes.
+#[derive(Clone, Debug)]
+pub struct Job {
+    program: Vec<OsString>,
+    launcher_arguments: Vec<OsString>,
+    environment: Vec<(OsString, OsString)>,
+    ranks: usize,
+    network: Network,
+    seconds: u32,
+}
+
+impl Job {
+    /// A job of `program`.
+    pub fn new(program: impl AsRef<OsStr>) -> Self {
+        let (launcher_arguments, environment) = Default::default();
+        let program = vec![program.as_ref().into()];
+        Self { program, launcher_arguments, environment, ranks: 2, network: Network::Shm, seconds: 120 }
+    }
+
+    /// Sets the number of ranks.
+    pub fn ranks(self, ranks: usize) -> Self {
+        Self { ranks, ..self }
+    }
+
+    /// Sets the network.
+    pub fn on(self, network: Network) -> Self {
+        Self { network, ..self }
+    }
+
+    /// Sets the time after which the job is killed.
+    pub fn seconds(self, seconds: u32) -> Self {
+        Self { seconds, ..self }
+    }
+
+    /// Adds an argument of the program.
+    pub fn arg(mut self, argument: impl AsRef<OsStr>) -> Self {
+        self.program.push(argument.as_ref().into());
+        self
+    }
+
+    /// Adds an argument of `nemesia run` or of the launcher.
+    pub fn launcher_arg(mut self, argument: impl AsRef<OsStr>) -> Self {
+        self.launcher_arguments.push(argument.as_ref().into());
+        self
+    }
+
+    /// Sets an environment variable.
+    pub fn env(mut self, name: impl AsRef<OsStr>, value: impl AsRef<OsStr>) -> Self {
+        self.environment.push((name.as_ref().into(), value.as_ref().into()));
+        self
+    }
+
+    /// The whole command, for a test that acts while the job runs. The launcher is a child of `timeout`.
+    pub fn command(&self) -> Command {
+        let mut command = Command::new("timeout");
+        command.args(["--kill-after=5", &self.seconds.to_string()]).arg(prefix().join("bin/nemesia")).arg("run");
+        command.args(["-launcher", "fork", "-localhost", "127.0.0.1", "-n", &self.ranks.to_string()]);
+        if self.network == Network::TwoHosts {
+            command.args(["-hosts", &format!("127.0.0.1:{0},127.0.0.2:{0}", self.ranks.div_ceil(2))]);
+        }
+        command.args(&self.launcher_arguments).args(&self.program).stdin(Stdio::null());
+        command.envs(LOOPBACK.lines().filter_map(|line| line.split_once('=')));
+        // Tests run side by side, so a waiting rank should give up its core soon.
+        command.env("NEMESIA_SPIN", "50us").env("NEMESIA_DEVICES", self.network.devices());
+        if let Network::Ofi(provider) = self.network {
+            command.env("FI_PROVIDER", provider);
+        }
+        command.envs(self.environment.iter().cloned());
+        command
+    }
+
+    /// Runs the job to its end, whatever its status.
+    #[track_caller]
+    pub fn run(&self) -> Finished {
+        Finished::of(&mut self.command())
+    }
+
+    /// Runs the job, which must succeed, and gives its standard output.
+    #[track_caller]
+    pub fn succeeds(&self) -> String {
+        self.run().succeeded()
+    }
+}
+
+/// What a command left. It displays as a full report, for an assertion's message.
+#[derive(Debug)]
+pub struct Finished {
+    /// The exit status; `None` after a signal. A job that ran out of time gives 124.
+    pub status: Option<i32>,
+    /// The standard output.
+    pub stdout: String,
+    /// The standard error.
+    pub stderr: String,
+    command: String,
+}
+
+impl Finished {
+    /// Runs `command` to its end.
+    #[track_caller]
+    pub fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap_or_else(|error| panic!("cannot start {command:?}: {error}"));
+        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into());
+        Self { status: output.status.code(), stdout, stderr, command: format!("{command:?}") }
+    }
+
+    /// Asserts success, and gives the standard output.
+    #[track_caller]
+    pub fn succeeded(self) -> String {
+        assert_eq!(self.status, Some(0), "{self}");
+        self.stdout
+    }
+
+    /// Asserts a failure, other than running out of time, whose standard error holds `message`.
+    #[track_caller]
+    pub fn failed_with(&self, message: &str) {
+        let failed = !matches!(self.status, Some(0 | 124));
+        assert!(failed && self.stderr.contains(message), "expected a failure with {message:?} from\n{self}");
+    }
+}
+
+impl fmt::Display for Finished {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { status, stdout, stderr, command } = self;
+        write!(f, "{command}\nstatus: {status:?}\n--- stdout\n{stdout}--- stderr\n{stderr}")
+    }
+}

@@ -1,0 +1,16 @@
+//! The harness of the tests that launch real jobs.
+//!
+//! A test builds a program against an installed Nemesia and runs it as a [`Job`]:
+//!
+//! ```text
+//! let program = c_program("cancel");
+//! for network in Network::ALL {
+//!     Job::new(&program).ranks(2).on(network).succeeds();
+//! }
+//! ```
+
+mod build;
+mod job;
+
+pub use build::{c_program, nemesia, prefix, repository, rust_program, scratch, stdout_of};
+pub use job::{Finished, Job, Network};

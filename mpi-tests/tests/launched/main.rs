@@ -1,0 +1,3 @@
+//! Tests that launch real jobs. One binary holds them all, so that Nemesia is installed once.
+
+mod command;
