@@ -1,0 +1,132 @@
+"""MPICH's C tests, from Debian's source package.
+
+They are compiled against MPICH and bound lazily, so one build serves every Nemesia, and a call that is missing
+fails only the tests that make it. The suite's own lists give the ranks and arguments.
+"""
+
+import os
+import re
+import subprocess
+import sys
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from .cache import apt_get, cached, call, locked
+from .case import Case
+
+FOLDERS = "attr coll comm datatype errhan group info init pt2pt rma topo".split()
+FOLDERS += [f"threads/{name}" for name in "coll comm init mpi_t part pt2pt rma spawn".split()]
+# What the suite's configure script finds on Linux.
+FEATURES = """
+    DOUBLE__COMPLEX FLOAT__COMPLEX GETRUSAGE LONG_DOUBLE LONG_DOUBLE__COMPLEX LONG_LONG MEMORY_H MPI_WIN_CREATE
+    PTHREAD_H STDARG_H STDINT_H STDLIB_H STRDUP STRING_H SYS_RESOURCE_H SYS_TIME_H UNISTD_H USLEEP _BOOL LIMITS_H
+""".split()
+DEFINITIONS = {f"HAVE_{feature}": "1" for feature in FEATURES} | {
+    "POINTERINT_t": "long",
+    "SIZEOF_INT": "4",
+    "SIZEOF_LONG": "8",
+    "SIZEOF_LONG_LONG": "8",
+    "SIZEOF_MPI_OFFSET": "8",
+    "SIZEOF_VOID_P": "8",
+    "STDC_HEADERS": "1",
+    "THREAD_PACKAGE_NAME": "THREAD_PACKAGE_POSIX",
+    "USE_LONG_DOUBLE_COMPLEX": "1",
+}
+SLOW = Path(__file__).with_name("mpich-slow.txt")
+
+
+@cache
+def compiler(root: Path) -> list[str]:
+    flags = call("pkg-config", "--cflags-only-I", "mpich").split()
+    return ["cc", "-O0", "-w", "-pthread", f"-I{root}/include", f"-I{root}/dtpools/include", *flags]
+
+
+def fetch(root: Path) -> None:
+    apt_get(root, "source", "--download-only", "mpich")
+    call("tar", "xf", *root.glob("mpich_*.orig.tar.*"), "--strip-components=3", "--wildcards", "*/test/mpi", cwd=root)
+    for header in "include/mpitestconf.h", "dtpools/dtpoolsconf.h":
+        (root / header).write_text("".join(f"#define {name} {value}\n" for name, value in DEFINITIONS.items()))
+    call("bash", "maint/gentests_dtp.sh", "--with-dtpools-datatypes=MPI_INT,MPI_INT:4+MPI_DOUBLE:8", cwd=root)
+    shared = ["mtest.c", "mtest_common.c", "dtypes.c", *root.glob("dtpools/src/*.c")]
+    for kind, flags in ("single", []), ("thread", ["-DMTEST_USE_THREAD"]):
+        call(*compiler(root), "-c", f"mtest_{kind}.c", *flags, cwd=root / "util")
+    call(*compiler(root), "-O1", "-c", *shared, cwd=root / "util")
+    call("ar", "rcs", "libmtest.a", *(Path(source).stem + ".o" for source in shared), cwd=root / "util")
+
+
+def says_no_errors(status: int, output: str) -> str | None:
+    if status:
+        return f"exit status {status}"
+    lines = [line.strip().lower() for line in output.splitlines() if line.strip()]
+    return None if set(lines) - {"test passed"} == {"no errors"} else "printed something other than 'No Errors'"
+
+
+def ends_in_failure(status: int, output: str) -> str | None:
+    # These statuses are the launcher's or the loader's: the program never ran.
+    return f"exit status {status}, where the program should have failed" if status in (0, 125, 127) else None
+
+
+def listed(folder: Path) -> Iterator[tuple[str, ...]]:
+    """The distinct lines of a folder's lists, without the settings of MPICH's own internals."""
+    text = "\n".join(file.read_text() for file in sorted(folder.glob("testlist*")) if file.suffix != ".gpu")
+    lines = (re.sub(r"#.*|@\w+@|env=MPIR_CVAR\S+|xfail=\S+", "", line).split() for line in text.splitlines())
+    yield from dict.fromkeys(tuple(words) for words in lines if words)
+
+
+def parse(root: Path, folder: str, name: str, ranks: str = "2", *words: str) -> Case:
+    pairs = [word.partition("=")[::2] for word in words]
+    options = dict(pairs)
+    case = Case(
+        f"{folder}/{name}",
+        int(ranks),
+        [root / folder / name, *(value for key, value in pairs if key == "arg")],
+        ends_in_failure if "resultTest" in options else says_no_errors,
+        seconds=max(180, int(options.get("timeLimit", 0))),
+        gigabytes=float(options.get("mem", 0)),
+    )
+    # This program hangs on purpose, to see that the launcher ends it.
+    return replace(case, environment={"MPIEXEC_TIMEOUT": "3"}) if case.program == "init/timeout" else case
+
+
+def cases(prefix: Path) -> Iterator[Case]:
+    root = cached("mpich", fetch)
+    slow = re.sub(r"#.*", "", SLOW.read_text()).split()
+    found = [parse(root, folder, *line) for folder in FOLDERS for line in listed(root / folder)]
+    totals, seen = Counter(case.program for case in found), Counter[str]()
+    for case in found:
+        seen[case.program] += 1
+        case = replace(case, variant=str(seen[case.program]) if totals[case.program] > 1 else "")
+        yield replace(case, in_ci=seen[case.program] == 1 and not case.gigabytes and not any(map(case.matches, slow)))
+
+
+def compile_one(root: Path, program: Path) -> None:
+    makefile = (program.parent / "Makefile.am").read_text()
+
+    def variable(name: str) -> list[str]:
+        found = re.search(rf"^{program.name}_{name}\s*=(.*)", makefile, re.MULTILINE)
+        return [word for word in found[1].split() if "$" not in word and not word.endswith(".h")] if found else []
+
+    threaded = program.parent.parent.name == "threads"
+    support = ["-DMTEST_USE_THREAD", f"{root}/util/mtest_thread.o"] if threaded else [f"{root}/util/mtest_single.o"]
+    sources = variable("SOURCES") or [f"{program.name}.c"]
+    link = [f"{root}/util/libmtest.a", "-Wl,-z,lazy,--allow-shlib-undefined", "-lmpich", "-lm", "-o", f"{program}.new"]
+    # A program that does not compile is missing when its turn comes, and fails then.
+    if subprocess.run(
+        [*compiler(root), *variable("CPPFLAGS"), *sources, *support, *link], cwd=program.parent
+    ).returncode:
+        print(f"{program} does not compile", file=sys.stderr)
+    else:
+        os.rename(f"{program}.new", program)
+
+
+def build(selected: Sequence[Case], prefix: Path) -> None:
+    root = cached("mpich", fetch)
+    missing = {program for case in selected if not (program := root / case.program).exists()}
+    if missing:
+        print(f"Compiling {len(missing)} of MPICH's tests", file=sys.stderr)
+        with locked("mpich-build"), ThreadPoolExecutor(os.cpu_count()) as pool:
+            list(pool.map(lambda program: program.exists() or compile_one(root, program), sorted(missing)))

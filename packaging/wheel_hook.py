@@ -1,0 +1,30 @@
+"""Fills the wheel with an installed prefix, which pip lays over the environment's own: mpi4py looks in its lib/."""
+
+import os
+import platform
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+
+
+class PrefixHook(BuildHookInterface):  # type: ignore[type-arg]
+    def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        self.stage = tempfile.TemporaryDirectory()
+        prefix = Path(os.environ.get("WHEEL_FROM_PREFIX") or self.stage.name)
+        if "WHEEL_FROM_PREFIX" not in os.environ:
+            subprocess.run([Path(self.root, "scripts/install"), "--prefix", prefix], check=True)
+        # A wheel cannot hold a link, and a copy could be loaded beside the original. A linker script serves.
+        for link in [file for file in prefix.glob("lib/*.so") if file.is_symlink()]:
+            target = link.readlink()
+            link.unlink()
+            link.write_text(f"INPUT({target})\n")
+        glibc = platform.libc_ver()[1].replace(".", "_")
+        build_data["tag"] = f"py3-none-manylinux_{glibc}_{platform.machine()}"
+        build_data["pure_python"] = False
+        build_data["shared_data"] = {str(folder): folder.name for folder in prefix.iterdir()}
+
+    def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
+        self.stage.cleanup()
