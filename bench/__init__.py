@@ -1,0 +1,1 @@
+"""The comparison of Nemesia with other MPIs, and the tables and plots of docs/performance.md."""

@@ -1,0 +1,46 @@
+"""What is measured. The cases are those of cases.c; a target is a ratio of our figure to the best peer's."""
+
+from dataclasses import dataclass
+
+STARTUP = "startup-ms"
+IMB = "imb-"
+
+
+@dataclass(frozen=True)
+class Suite:
+    targets: dict[str, float]
+    ranks: int = 2
+    network: bool = False
+    bound: bool = True
+    """Whether each rank has a core to itself."""
+    placed: bool = True
+    """Whether samples are kept apart by how near the two cores were."""
+    peers: tuple[str, ...] = ("MPICH 5", "MPICH 4", "Open MPI", "Intel MPI")
+
+
+def no_slower(*cases: str) -> dict[str, float]:
+    return dict.fromkeys(cases, 1.0)
+
+
+SUITES = {
+    "shm": Suite(
+        {"pingpong-8": 0.8, "pingpong-1024": 0.9, "pingpong-65536": 1.0, "pingpong-1048576": 1.0}
+        | {"pingpong-16777216": 0.95, "stream-8": 0.6, "strided-65536": 0.8}
+        | {"deep-posted": 0.1, "deep-unexpected": 0.1, "deep-wildcard": 0.1}
+        | {"allreduce-8": 0.7, "allreduce-1048576": 1.0}
+    ),
+    "tcp": Suite(
+        {"pingpong-8": 1.15, "pingpong-65536": 1.0, "pingpong-1048576": 1.0, "stream-8": 0.5}
+        | {"burst-delay-us": 6.0, "idle-cpu": 0.05},
+        network=True,
+    ),
+    "crowded": Suite({"allreduce-8": 0.8, "alltoall-1024": 0.8}, ranks=8, bound=False),
+    "footprint": Suite({"resident-mib": 0.5, "idle-cpu": 0.05, "flood-mib": 0.5, STARTUP: 0.8}),
+    "sizes": Suite(no_slower(*(f"pingpong-{8 * 3**power}" for power in range(14)))),
+    "depths": Suite(no_slower(*(f"deep-posted-{depth}" for depth in (4, 40, 400, 4096, 40960))), placed=False),
+    "threads": Suite(no_slower("threads-1", "threads-2"), bound=False, placed=False),
+    # The other peers spin while they wait, and need minutes for a job that is this crowded.
+    "many": Suite(no_slower("allreduce-8", "alltoall-1024"), ranks=80, bound=False, peers=("Open MPI",)),
+    # Intel's binary needs libmpi.so.12.
+    "imb": Suite(no_slower(*(f"{IMB}{size}" for size in (8, 1024, 65536, 1048576))), peers=("MPICH 5", "Intel MPI")),
+}
