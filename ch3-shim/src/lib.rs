@@ -2,8 +2,10 @@
 
 pub mod attribute;
 pub mod datatype;
+pub mod context;
 pub mod errhandler;
 mod error;
+pub mod group;
 pub mod info;
 pub mod op;
 pub mod status;
@@ -11,8 +13,10 @@ mod sync;
 
 pub use attribute::Attributes;
 pub use datatype::{Data, Datatype};
+pub use context::Contexts;
 pub use errhandler::Errhandler;
 pub use error::{Cause, Class, Error, Result};
+pub use group::Group;
 pub use info::Info;
 pub use op::{Op, Reducer};
 pub use status::Status;
