@@ -4,6 +4,8 @@
 
 use std::fmt;
 
+use netmod::ErrorKind;
+
 use crate::errhandler::Errhandler;
 
 /// The result of an MPI operation.
@@ -181,6 +183,18 @@ impl fmt::Debug for Error {
 }
 
 impl std::error::Error for Error {}
+
+impl From<netmod::Error> for Error {
+    fn from(error: netmod::Error) -> Self {
+        let class = match error.kind() {
+            ErrorKind::PeerFailed | ErrorKind::Malformed => Class::ProcFailed,
+            ErrorKind::Truncated => Class::Truncate,
+            ErrorKind::InvalidArgument => Class::Arg,
+            _ => Class::Other,
+        };
+        Self::new(class, error)
+    }
+}
 
 /// Makes an [`Error`]: `error!(Rank, "rank {rank} is negative")`.
 #[macro_export]

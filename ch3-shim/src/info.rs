@@ -44,6 +44,12 @@ impl Info {
         self.text(key)?.to_ascii_lowercase().parse().ok()
     }
 
+    /// Takes on the hints of `other`, keeping those that it does not mention.
+    pub fn update(&mut self, other: &Self) {
+        self.0.retain(|(key, _)| other.keys().all(|known| known != key));
+        self.0.extend_from_slice(&other.0);
+    }
+
     /// Removes a hint, which must be there.
     pub fn delete(&mut self, key: &[u8]) -> Result<()> {
         let position = self.position(key)?.ok_or_else(|| error!(InfoNoKey, "no key \"{}\"", key.escape_ascii()))?;

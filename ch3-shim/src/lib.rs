@@ -2,7 +2,9 @@
 
 pub mod attribute;
 pub mod datatype;
+mod comm;
 pub mod context;
+pub mod envelope;
 pub mod errhandler;
 mod error;
 pub mod group;
@@ -10,9 +12,11 @@ pub mod info;
 pub mod op;
 pub mod status;
 mod sync;
+mod world;
 
 pub use attribute::Attributes;
 pub use datatype::{Data, Datatype};
+pub use comm::Comm;
 pub use context::Contexts;
 pub use errhandler::Errhandler;
 pub use error::{Cause, Class, Error, Result};
@@ -21,3 +25,4 @@ pub use info::Info;
 pub use op::{Op, Reducer};
 pub use status::Status;
 pub use sync::Lock;
+pub use world::World;

@@ -1,1 +1,29 @@
 //! The MPI C interface, with MPICH's ABI.
+//!
+//! This crate checks arguments, turns handles into objects and calls `ch3-shim`. It holds no algorithm. Start with
+//! `call`, whose macro defines every entry point.
+
+#[macro_use]
+mod call;
+
+mod abi;
+mod argument;
+mod comm;
+mod errhandler;
+mod error_code;
+mod handle;
+#[cfg(test)]
+mod header;
+mod info;
+mod init;
+mod status;
+
+/// What every module of entry points needs.
+mod prelude {
+    pub use ch3_shim::{Result, ensure, error, fail};
+
+    pub use crate::abi::*;
+    pub use crate::argument::{In, Out, Text};
+    pub use crate::handle::{Kind, Table};
+    pub use crate::init::world;
+}

@@ -1,0 +1,108 @@
+//! Communicators: who takes part, on which contexts, and what the program has attached.
+
+use std::sync::OnceLock;
+
+use crate::context::Contexts;
+use crate::group::Group;
+use crate::{Attributes, Errhandler, Error, Info, Lock, World};
+
+const ASSERTIONS: [&str; 4] =
+    ["mpi_assert_no_any_tag", "mpi_assert_no_any_source", "mpi_assert_exact_length", "mpi_assert_allow_overtaking"];
+
+/// An intracommunicator or an intercommunicator.
+pub struct Comm {
+    /// The process's runtime.
+    pub world: &'static World,
+    /// This process's rank in [`group`](Self::group).
+    pub rank: u32,
+    /// The local group.
+    pub group: Group,
+    /// The remote group of an intercommunicator.
+    pub remote: Option<Group>,
+    /// The contexts on which the members receive.
+    pub contexts: Contexts,
+    /// What the program has cached.
+    pub attributes: Attributes,
+    /// What an error does.
+    pub errhandler: Lock<Errhandler>,
+    /// The name that the program gave.
+    pub name: Lock<Vec<u8>>,
+    /// The program's hints.
+    pub info: Lock<Info>,
+    handle: OnceLock<i32>,
+}
+
+impl Comm {
+    /// A communicator with nothing attached.
+    ///
+    /// # Panics
+    /// If this process is not in `group`.
+    pub fn new(world: &'static World, group: Group, remote: Option<Group>, contexts: Contexts) -> Self {
+        Self {
+            world,
+            rank: group.rank_of(world.job().rank()).expect("a process is in its communicator's group"),
+            group,
+            remote,
+            contexts,
+            attributes: Attributes::new(),
+            errhandler: Lock::default(),
+            name: Lock::default(),
+            info: Lock::default(),
+            handle: OnceLock::new(),
+        }
+    }
+
+    /// The communicator of the whole job.
+    pub fn of_world(world: &'static World) -> Self {
+        Self::new(world, Group::world(world.job().size()), None, Contexts::world())
+    }
+
+    /// The communicator of this process alone.
+    pub fn of_self(world: &'static World) -> Self {
+        Self::new(world, Group::single(world.job().rank()), None, Contexts::self_())
+    }
+
+    /// A new communicator that inherits this one's error handler.
+    pub fn child(&self, group: Group, remote: Option<Group>, contexts: Contexts) -> Self {
+        Self { errhandler: Lock::new(self.errhandler.get()), ..Self::new(self.world, group, remote, contexts) }
+    }
+
+    /// The size of the local group.
+    #[inline]
+    pub fn size(&self) -> u32 {
+        self.group.size()
+    }
+
+    /// The processes that ranks in point-to-point calls name.
+    #[inline]
+    pub fn peers(&self) -> &Group {
+        self.remote.as_ref().unwrap_or(&self.group)
+    }
+
+    /// The C handle, or 0 if the program never saw this communicator.
+    #[inline]
+    pub fn handle(&self) -> i32 {
+        self.handle.get().copied().unwrap_or(0)
+    }
+
+    /// Records the C handle, once.
+    pub fn set_handle(&self, handle: i32) {
+        self.handle.get_or_init(|| handle);
+    }
+
+    /// The hints that MPI defines for communicators, with their values. Others are ignored.
+    pub fn hints(&self) -> Info {
+        let given = self.info.lock();
+        let mut hints = Info::new();
+        for key in ASSERTIONS {
+            hints.set(key, given.flag(key).unwrap_or(false).to_string()).expect("the key and value are short");
+        }
+        hints
+    }
+
+    /// Sends a request's error to this communicator's handler.
+    #[must_use]
+    pub fn blame(&self, error: Error) -> Error {
+        error.raised_on(self.handle(), self.errhandler.get())
+    }
+}

@@ -1,0 +1,197 @@
+//! Safe views of the pointers that C passes.
+//!
+//! Only `mpi_calls!` makes an [`In`], [`Out`] or [`Text`], and the MPI standard then vouches for the memory. What can
+//! be checked is checked: a null pointer or a negative length is an error that names the parameter.
+
+use std::ffi::{CStr, c_char, c_int};
+use std::fmt::Display;
+
+use ch3_shim::{Error, Result, error};
+
+/// A type that may stand in an entry point's signature.
+pub trait Parameter {
+    /// What C passes.
+    type Raw;
+
+    /// # Safety
+    /// A pointer must be null, or valid for the call for as many elements as the standard says.
+    unsafe fn from_raw(raw: Self::Raw, name: &'static str) -> Self;
+}
+
+macro_rules! passed_as_they_are {
+    ($([$($generic:ident)?] $type:ty),*) => {$(
+        impl<$($generic)?> Parameter for $type {
+            type Raw = Self;
+
+            #[inline(always)]
+            unsafe fn from_raw(raw: Self, _: &'static str) -> Self {
+                raw
+            }
+        }
+    )*};
+}
+
+passed_as_they_are!([] i32, [] i64, [] f64, [T] *const T, [T] *mut T, [F] Option<F>);
+
+/// `const T *`: one value or an array, to read.
+#[derive(Clone, Copy)]
+pub struct In<T>(Out<T>);
+
+/// `T *`: one value or an array, to write and perhaps to read.
+#[derive(Clone, Copy)]
+pub struct Out<T> {
+    pointer: *mut T,
+    name: &'static str,
+}
+
+/// `const char *`: a string.
+#[derive(Clone, Copy)]
+pub struct Text(Out<c_char>);
+
+impl<T> Parameter for Out<T> {
+    type Raw = *mut T;
+
+    #[inline(always)]
+    unsafe fn from_raw(pointer: *mut T, name: &'static str) -> Self {
+        Self { pointer, name }
+    }
+}
+
+impl<T> Parameter for In<T> {
+    type Raw = *const T;
+
+    #[inline(always)]
+    unsafe fn from_raw(pointer: *const T, name: &'static str) -> Self {
+        Self(Out { pointer: pointer.cast_mut(), name })
+    }
+}
+
+impl Parameter for Text {
+    type Raw = *const c_char;
+
+    #[inline(always)]
+    unsafe fn from_raw(pointer: *const c_char, name: &'static str) -> Self {
+        Self(Out { pointer: pointer.cast_mut(), name })
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn null(name: &str) -> Error {
+    error!(Arg, "{name} is a null pointer")
+}
+
+impl<T: Copy> Out<T> {
+    pub fn raw(self) -> *mut T {
+        self.pointer
+    }
+
+    /// Fails if the pointer is null. Use it before work that cannot be undone.
+    #[inline]
+    pub fn check(self) -> Result<Self> {
+        if self.pointer.is_null() { Err(null(self.name)) } else { Ok(self) }
+    }
+
+    /// `None` if the pointer is null, for a result that the caller may decline.
+    pub fn optional(self) -> Option<Self> {
+        (!self.pointer.is_null()).then_some(self)
+    }
+
+    #[inline]
+    pub fn get(self) -> Result<T> {
+        // SAFETY: not null, so valid by the promise of `from_raw`.
+        Ok(unsafe { self.check()?.pointer.read() })
+    }
+
+    #[inline]
+    pub fn set(self, value: T) -> Result<()> {
+        // SAFETY: not null, so valid by the promise of `from_raw`.
+        unsafe { self.check()?.pointer.write(value) };
+        Ok(())
+    }
+
+    /// The array, whose length the standard gives as `len`. An empty one may be null.
+    #[inline]
+    pub fn slice<'call>(self, len: impl Length) -> Result<&'call mut [T]> {
+        // SAFETY: valid for that many elements, and not aliased, by the promise of `from_raw`.
+        Ok(unsafe { &mut *self.array(len)? })
+    }
+
+    #[inline]
+    fn array(self, len: impl Length) -> Result<*mut [T]> {
+        let Ok(len) = len.try_into() else {
+            return Err(error!(Count, "the length of {} is {len}, which is negative", self.name));
+        };
+        let start = if len == 0 { std::ptr::dangling_mut() } else { self.check()?.pointer };
+        Ok(std::ptr::slice_from_raw_parts_mut(start, len))
+    }
+}
+
+impl Out<c_int> {
+    #[inline]
+    pub fn set_flag(self, flag: bool) -> Result<()> {
+        self.set(flag.into())
+    }
+}
+
+impl Out<c_char> {
+    /// Writes as much of `text` as fits in `room` bytes with its terminator, and gives the length without it.
+    pub fn set_text(self, text: impl AsRef<[u8]>, room: usize) -> Result<c_int> {
+        let text = text.as_ref();
+        let Some(room) = room.checked_sub(1) else { return Ok(0) };
+        let text = &text[..text.len().min(room)];
+        for (place, &byte) in self.slice(text.len() + 1)?.iter_mut().zip(text.iter().chain(&[0])) {
+            *place = byte as c_char;
+        }
+        Ok(text.len() as c_int)
+    }
+}
+
+impl<T: Copy> In<T> {
+    pub fn raw(self) -> *const T {
+        self.0.pointer
+    }
+
+    #[inline]
+    pub fn get(self) -> Result<T> {
+        self.0.get()
+    }
+
+    /// The array, whose length the standard gives as `len`. An empty one may be null.
+    #[inline]
+    pub fn slice<'call>(self, len: impl Length) -> Result<&'call [T]> {
+        // SAFETY: valid for that many elements by the promise of `from_raw`.
+        Ok(unsafe { &*self.0.array(len)? })
+    }
+}
+
+impl Text {
+    /// The string, without its terminator.
+    pub fn bytes<'call>(self) -> Result<&'call [u8]> {
+        // SAFETY: not null, so a terminated string by the promise of `from_raw`.
+        Ok(unsafe { CStr::from_ptr(self.0.check()?.pointer) }.to_bytes())
+    }
+}
+
+/// An integer that gives the length of an array.
+pub trait Length: Copy + Display + TryInto<usize> {}
+
+impl<T: Copy + Display + TryInto<usize>> Length for T {}
+
+/// A parameter that names the object whose error handler a call uses.
+pub trait Subject {
+    fn handle(&self) -> Option<i32>;
+}
+
+impl Subject for i32 {
+    #[inline(always)]
+    fn handle(&self) -> Option<i32> {
+        Some(*self)
+    }
+}
+
+impl Subject for Out<i32> {
+    fn handle(&self) -> Option<i32> {
+        self.optional()?.get().ok()
+    }
+}

@@ -1,0 +1,106 @@
+//! The one macro that defines C entry points.
+//!
+//! ```text
+//! mpi_calls! {
+//!     fn MPI_Send, MPI_Send_c(buf: *const c_void, count: Count, .., comm: MPI_Comm) on comm { ..; Ok(()) }
+//!     fn MPI_Wtime() -> f64 { .. }
+//! }
+//! ```
+//!
+//! Each name is exported with its `PMPI_` twin, and both run a private function, so our own calls never pass through
+//! a profiler. A second name makes the large-count form from the same body, in which these types widen:
+//!
+//! | type | first name | second name |
+//! | --- | --- | --- |
+//! | `Count` | `int` | `MPI_Count` |
+//! | `Displ` | `int` | `MPI_Aint` |
+//! | `Extent` | `MPI_Aint` | `MPI_Count` |
+//!
+//! A body gives a `Result<()>`. An error, or a panic, goes to the error handler of the communicator or window named
+//! after `on`, or else to the world's. A call with `-> T` gives its value as it is, and a panic in it aborts.
+//! The prototypes in `mpi.h` are made from these same signatures.
+
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use ch3_shim::{Error, Result, error};
+
+/// Runs a call's body, so that no panic reaches C.
+#[inline(always)]
+pub fn guarded(body: impl FnOnce() -> Result<()>) -> Result<()> {
+    catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|panic| Err(panicked(panic)))
+}
+
+#[cold]
+#[inline(never)]
+fn panicked(panic: Box<dyn Any + Send>) -> Error {
+    let text = panic.downcast_ref::<String>().map(String::as_str).or_else(|| panic.downcast_ref::<&str>().copied());
+    error!(Intern, "a fault in Nemesia: {}", text.unwrap_or("panic"))
+}
+
+macro_rules! mpi_calls {
+    ($(
+        $(#[doc = $doc:literal])*
+        fn $name:ident $(, $large:ident)? ($($parameters:tt)*) $(on $object:ident)? $(-> $value:ty)? $body:block
+    )*) => {$(
+        mpi_calls!(@forms [$name $($large)?] ($($parameters)*) [$(on $object)? $(-> $value)?] $body);
+    )*};
+
+    (@forms [$name:ident] $($call:tt)*) => {
+        mpi_calls!(@form $name [std::ffi::c_int, std::ffi::c_int] false $($call)*);
+    };
+    (@forms [$name:ident $large:ident] $($call:tt)*) => {
+        mpi_calls!(@forms [$name] $($call)*);
+        mpi_calls!(@form $large [$crate::abi::MPI_Count, $crate::abi::MPI_Aint] true $($call)*);
+    };
+
+    (@form $name:ident $widths:tt $large:tt ($($parameter:ident: $type:ty),* $(,)?) [-> $value:ty] $body:block) => {
+        mpi_calls!(@export $name $widths $large "C" ($($parameter: $type),*) $value $body);
+    };
+    (@form $name:ident $widths:tt $large:tt ($($parameter:ident: $type:ty),* $(,)?) [$(on $object:ident)?] $body:block) => {
+        // A C++ error handler may throw through the call.
+        mpi_calls!(@export $name $widths $large "C-unwind" ($($parameter: $type),*) std::ffi::c_int {
+            let object = None::<i32>$(.or($crate::argument::Subject::handle(&$object)))?;
+            match $crate::call::guarded(#[inline(always)] move || $body) {
+                Ok(()) => $crate::abi::MPI_SUCCESS,
+                Err(error) => $crate::errhandler::raise(stringify!($name), object, error),
+            }
+        });
+    };
+
+    (@export $name:ident [$count:ty, $displ:ty] $large:tt $abi:literal ($($parameter:ident: $type:ty),*) $value:ty $body:block) => {
+        #[allow(dead_code, reason = "few calls use all of the three types")]
+        #[allow(clippy::too_many_arguments, reason = "MPI fixes the signatures")]
+        #[allow(clippy::useless_conversion, clippy::unnecessary_cast, reason = "one body serves two widths")]
+        const _: () = {
+            type Count = $count;
+            type Displ = $displ;
+            type Extent = $crate::abi::MPI_Aint;
+
+            #[inline(never)]
+            extern $abi fn entry_point_body($($parameter: <$type as $crate::argument::Parameter>::Raw),*) -> $value {
+                // SAFETY: the C caller passes what the MPI standard asks of each argument.
+                $(let $parameter = unsafe { <$type as $crate::argument::Parameter>::from_raw($parameter, stringify!($parameter)) };)*
+                $body
+            }
+
+            #[unsafe(export_name = stringify!($name))]
+            extern $abi fn entry_point($($parameter: <$type as $crate::argument::Parameter>::Raw),*) -> $value {
+                entry_point_body($($parameter),*)
+            }
+
+            #[unsafe(export_name = concat!("P", stringify!($name)))]
+            extern $abi fn entry_point_for_profilers($($parameter: <$type as $crate::argument::Parameter>::Raw),*) -> $value {
+                entry_point_body($($parameter),*)
+            }
+
+            #[cfg(test)]
+            inventory::submit!($crate::header::Prototype {
+                name: stringify!($name),
+                large: $large,
+                value: stringify!($value),
+                parameters: &[$((stringify!($parameter), stringify!($type))),*],
+            });
+        };
+    };
+}

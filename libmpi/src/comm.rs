@@ -1,0 +1,109 @@
+//! Communicator handles, and the calls that read, name or free one.
+
+use std::sync::Arc;
+
+use ch3_shim::{Comm, World};
+
+use crate::info;
+use crate::prelude::*;
+
+static COMMS: Table<Arc<Comm>> = Table::new(Kind::Comm);
+
+/// The communicator behind a handle.
+#[inline]
+pub fn get(handle: MPI_Comm) -> Result<&'static Arc<Comm>> {
+    find(handle).ok_or_else(|| invalid(handle))
+}
+
+/// Like [`get`], with no error.
+#[inline]
+pub fn find(handle: MPI_Comm) -> Option<&'static Arc<Comm>> {
+    COMMS.find(handle)
+}
+
+#[cold]
+#[inline(never)]
+fn invalid(handle: MPI_Comm) -> ch3_shim::Error {
+    world().err().unwrap_or_else(|| Kind::Comm.invalid(handle))
+}
+
+/// Gives a communicator its handle.
+pub fn publish(comm: Arc<Comm>) -> Result<MPI_Comm> {
+    COMMS.insert_with(|handle| {
+        comm.set_handle(handle);
+        comm
+    })
+}
+
+pub fn predefine(world: &'static World) {
+    for (handle, name, comm) in [
+        (MPI_COMM_WORLD, "MPI_COMM_WORLD", Comm::of_world(world)),
+        (MPI_COMM_SELF, "MPI_COMM_SELF", Comm::of_self(world)),
+    ] {
+        comm.set_handle(handle);
+        comm.name.set(name.into());
+        COMMS.predefine(handle, Arc::new(comm));
+    }
+}
+
+/// Deletes a communicator's attributes, and then its handle.
+pub fn free(handle: MPI_Comm) -> Result<()> {
+    get(handle)?.attributes.clear(handle)?;
+    COMMS.remove(handle).map(drop)
+}
+
+fn free_for_program(comm: Out<MPI_Comm>) -> Result<()> {
+    let handle = comm.get()?;
+    ensure!(![MPI_COMM_WORLD, MPI_COMM_SELF].contains(&handle), Comm, "a predefined communicator cannot be freed");
+    free(handle)?;
+    comm.set(MPI_COMM_NULL)
+}
+
+mpi_calls! {
+    fn MPI_Comm_rank(comm: MPI_Comm, rank: Out<c_int>) on comm {
+        rank.set(get(comm)?.rank as c_int)
+    }
+
+    fn MPI_Comm_size(comm: MPI_Comm, size: Out<c_int>) on comm {
+        size.set(get(comm)?.size() as c_int)
+    }
+
+    fn MPI_Comm_test_inter(comm: MPI_Comm, flag: Out<c_int>) on comm {
+        flag.set_flag(get(comm)?.remote.is_some())
+    }
+
+    fn MPI_Comm_remote_size(comm: MPI_Comm, size: Out<c_int>) on comm {
+        let Some(remote) = &get(comm)?.remote else { fail!(Comm, "the communicator is not an intercommunicator") };
+        size.set(remote.size() as c_int)
+    }
+
+    fn MPI_Comm_free(comm: Out<MPI_Comm>) on comm {
+        free_for_program(comm)
+    }
+
+    fn MPI_Comm_disconnect(comm: Out<MPI_Comm>) on comm {
+        free_for_program(comm)
+    }
+
+    fn MPI_Comm_get_parent(parent: Out<MPI_Comm>) {
+        parent.set(MPI_COMM_NULL)
+    }
+
+    fn MPI_Comm_set_name(comm: MPI_Comm, comm_name: Text) on comm {
+        get(comm)?.name.set(comm_name.bytes()?.trim_ascii_end().to_vec());
+        Ok(())
+    }
+
+    fn MPI_Comm_get_name(comm: MPI_Comm, comm_name: Out<c_char>, resultlen: Out<c_int>) on comm {
+        resultlen.set(comm_name.set_text(get(comm)?.name.get(), MPI_MAX_OBJECT_NAME as usize)?)
+    }
+
+    fn MPI_Comm_set_info(comm: MPI_Comm, info: MPI_Info) on comm {
+        get(comm)?.info.lock().update(&info::get(info)?);
+        Ok(())
+    }
+
+    fn MPI_Comm_get_info(comm: MPI_Comm, info_used: Out<MPI_Info>) on comm {
+        info_used.check()?.set(info::publish(get(comm)?.hints())?)
+    }
+}

@@ -1,0 +1,172 @@
+//! Error handlers: their handles, and how a failed call reaches one.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use ch3_shim::errhandler::UserErrhandler;
+use ch3_shim::{Errhandler, Error, Lock};
+
+use crate::prelude::*;
+use crate::{comm, error_code, init};
+
+/// The handlers that the program holds a handle to. Objects keep theirs alive without one.
+static HANDLERS: Table<Arc<Custom>> = Table::new(Kind::Errhandler);
+
+/// An error handler that the program made.
+struct Custom {
+    /// The kind of object that it is for.
+    kind: Kind,
+    /// `None` for files, which cannot be opened and so never call it.
+    function: Option<MPI_Comm_errhandler_function>,
+    held: Lock<Held>,
+}
+
+/// Programs compare handles, so a handler has one at a time, however often it was handed out.
+#[derive(Default)]
+struct Held {
+    handle: MPI_Errhandler,
+    times: usize,
+}
+
+impl UserErrhandler for Custom {
+    fn invoke(&self, mut handle: i32, mut code: i32) {
+        if let Some(function) = self.function {
+            // SAFETY: the program gave this function for objects of this kind.
+            unsafe { function(&raw mut handle, &raw mut code) }
+        }
+    }
+}
+
+/// Makes a handler for objects of one kind.
+pub fn create(kind: Kind, function: Option<MPI_Comm_errhandler_function>) -> Result<MPI_Errhandler> {
+    publish(Errhandler::User(Arc::new(Custom { kind, function, held: Lock::default() })))
+}
+
+/// A handle that the program must free.
+pub fn publish(handler: Errhandler) -> Result<MPI_Errhandler> {
+    let user: Arc<dyn Any + Send + Sync> = match handler {
+        Errhandler::Fatal => return Ok(MPI_ERRORS_ARE_FATAL),
+        Errhandler::Abort => return Ok(MPI_ERRORS_ABORT),
+        Errhandler::Return => return Ok(MPI_ERRORS_RETURN),
+        Errhandler::User(user) => user,
+    };
+    let custom = user.downcast::<Custom>().expect("handlers are made in this module");
+    let mut held = custom.held.lock();
+    if held.times == 0 {
+        held.handle = HANDLERS.insert(custom.clone())?;
+    }
+    held.times += 1;
+    Ok(held.handle)
+}
+
+fn predefined(handle: MPI_Errhandler) -> Option<Errhandler> {
+    match handle {
+        MPI_ERRORS_ARE_FATAL => Some(Errhandler::Fatal),
+        MPI_ERRORS_ABORT => Some(Errhandler::Abort),
+        MPI_ERRORS_RETURN => Some(Errhandler::Return),
+        _ => None,
+    }
+}
+
+/// The handler behind a handle, which must suit objects of this kind.
+pub fn get(handle: MPI_Errhandler, kind: Kind) -> Result<Errhandler> {
+    if let Some(handler) = predefined(handle) {
+        return Ok(handler);
+    }
+    let custom = HANDLERS.get(handle)?;
+    ensure!(custom.kind == kind, Arg, "the error handler was made for another kind of object");
+    Ok(Errhandler::User(custom.clone()))
+}
+
+/// The handler of the communicator or window with this handle.
+fn of_object(handle: i32) -> Option<(i32, Errhandler)> {
+    Some((handle, comm::find(handle)?.errhandler.get()))
+}
+
+/// The handler for errors that belong to no object. MPI 3 names the world's and MPI 4 that of `MPI_COMM_SELF`, so
+/// whichever the program has set is taken.
+fn of_process() -> (i32, Errhandler) {
+    let mut handlers = [MPI_COMM_WORLD, MPI_COMM_SELF].into_iter().filter_map(of_object);
+    handlers.find(|(_, handler)| !matches!(handler, Errhandler::Fatal)).unwrap_or_default()
+}
+
+/// Hands an error of `call` to its handler, and gives the code that the call returns.
+#[cold]
+#[inline(never)]
+pub fn raise(call: &str, object: Option<i32>, error: Error) -> c_int {
+    let code = error_code::encode(call, &error);
+    let (handle, handler) = error.handler().or_else(|| of_object(object?)).unwrap_or_else(of_process);
+    invoke(handle, &handler, code, || error_code::describe(call, &error));
+    code
+}
+
+fn invoke(handle: i32, handler: &Errhandler, code: c_int, message: impl FnOnce() -> String) {
+    match handler {
+        Errhandler::Fatal | Errhandler::Abort => init::abort(exit_status(code), &message()),
+        Errhandler::Return => {}
+        Errhandler::User(user) => user.invoke(handle, code),
+    }
+}
+
+/// An error's class, if a process can exit with it.
+fn exit_status(code: c_int) -> c_int {
+    error_code::class_of(code).ok().filter(|class| (1..128).contains(class)).unwrap_or(1)
+}
+
+/// Runs an object's handler because the program asks.
+pub fn call(handle: i32, handler: &Errhandler, code: c_int) {
+    invoke(handle, handler, code, || {
+        let text = error_code::text_of(code).unwrap_or_default();
+        format!("the program raised error {code}: {}", String::from_utf8_lossy(&text))
+    });
+}
+
+/// Fails unless the program gave a function.
+pub fn required<F>(function: Option<F>) -> Result<F> {
+    function.ok_or_else(|| error!(Arg, "the function is a null pointer"))
+}
+
+/// Defines the calls that make, set and get the handlers of one kind of object.
+macro_rules! handler_calls {
+    ($kind:ident, $object:ident: $type:ident, $function:ident, $slot:expr; $create:ident, $set:ident, $get:ident) => {
+        mpi_calls! {
+            fn $create(function: Option<$function>, errhandler: Out<MPI_Errhandler>) {
+                errhandler.check()?.set(create(Kind::$kind, Some(required(function)?))?)
+            }
+
+            fn $set($object: $type, errhandler: MPI_Errhandler) on $object {
+                $slot.set(get(errhandler, Kind::$kind)?);
+                Ok(())
+            }
+
+            fn $get($object: $type, errhandler: Out<MPI_Errhandler>) on $object {
+                errhandler.check()?.set(publish($slot.get())?)
+            }
+        }
+    };
+}
+
+handler_calls!(Comm, comm: MPI_Comm, MPI_Comm_errhandler_function, comm::get(comm)?.errhandler;
+    MPI_Comm_create_errhandler, MPI_Comm_set_errhandler, MPI_Comm_get_errhandler);
+handler_calls!(Comm, comm: MPI_Comm, MPI_Comm_errhandler_function, comm::get(comm)?.errhandler;
+    MPI_Errhandler_create, MPI_Errhandler_set, MPI_Errhandler_get);
+
+mpi_calls! {
+    fn MPI_Comm_call_errhandler(comm: MPI_Comm, errorcode: c_int) on comm {
+        call(comm, &comm::get(comm)?.errhandler.get(), errorcode);
+        Ok(())
+    }
+
+    fn MPI_Errhandler_free(errhandler: Out<MPI_Errhandler>) {
+        let handle = errhandler.get()?;
+        if predefined(handle).is_none() {
+            let custom = HANDLERS.get(handle)?.clone();
+            let mut held = custom.held.lock();
+            held.times -= 1;
+            if held.times == 0 {
+                HANDLERS.remove(handle)?;
+            }
+        }
+        errhandler.set(MPI_ERRHANDLER_NULL)
+    }
+}

@@ -1,0 +1,125 @@
+//! Error codes: the library's, which lead back to a message, and those that the program adds.
+//!
+//! A code of ours is a class in the low byte and a serial number above it. The latest messages are kept; an older
+//! code reads as its class. The program's classes and codes follow `MPI_ERR_LASTCODE`.
+
+use std::sync::atomic::AtomicI32;
+use std::sync::atomic::Ordering::Relaxed;
+
+use ch3_shim::{Cause, Class, Error, Lock};
+
+use crate::prelude::*;
+
+const CLASS_BITS: u32 = 8;
+const REMEMBERED: usize = 256;
+
+struct Recent {
+    serial: c_int,
+    messages: [(c_int, String); REMEMBERED],
+}
+
+static RECENT: Lock<Recent> = Lock::new(Recent { serial: 0, messages: [const { (0, String::new()) }; REMEMBERED] });
+
+/// A class or code of the program's.
+struct Added {
+    class: c_int,
+    text: Vec<u8>,
+}
+
+static ADDED: Lock<Vec<Added>> = Lock::new(Vec::new());
+
+/// The value of the attribute `MPI_LASTUSEDCODE`: the largest class.
+pub static LAST_CLASS: AtomicI32 = AtomicI32::new(MPI_ERR_LASTCODE);
+
+/// The code that reports an error of `call`.
+pub fn encode(call: &str, error: &Error) -> c_int {
+    let class = match error.cause() {
+        Cause::Callback(code) => return code,
+        // Programs compare with this one directly.
+        Cause::Class(Class::InStatus) => return Class::InStatus as c_int,
+        Cause::Class(class) => class,
+    };
+    let mut recent = RECENT.lock();
+    recent.serial = recent.serial % (MPI_ERR_LASTCODE >> CLASS_BITS) + 1;
+    let code = recent.serial << CLASS_BITS | class as c_int;
+    recent.messages[place(code)] = (code, describe(call, error));
+    code
+}
+
+/// `MPI_Send: invalid rank: ...`
+pub fn describe(call: &str, error: &Error) -> String {
+    match error.cause() {
+        Cause::Class(class) => format!("{call}: {}: {error}", meaning(class as c_int).unwrap_or_default()),
+        Cause::Callback(_) => format!("{call}: {error}"),
+    }
+}
+
+fn place(code: c_int) -> usize {
+    (code >> CLASS_BITS) as usize % REMEMBERED
+}
+
+fn meaning(class: c_int) -> Option<&'static str> {
+    let known = Class::ALL.iter().find(|(known, ..)| *known as c_int == class);
+    known.map(|&(_, _, text)| text).or((class == MPI_SUCCESS).then_some("no error"))
+}
+
+fn with_added<T>(code: c_int, visit: impl FnOnce(&mut Added) -> T) -> Option<T> {
+    let index = usize::try_from(code.checked_sub(MPI_ERR_LASTCODE + 1)?).ok()?;
+    ADDED.lock().get_mut(index).map(visit)
+}
+
+/// A code's class.
+pub fn class_of(code: c_int) -> Result<c_int> {
+    let class = match code {
+        MPI_SUCCESS | MPI_ERR_LASTCODE => Some(code),
+        1..MPI_ERR_LASTCODE => Some(code % (1 << CLASS_BITS)).filter(|&class| class != 0 && meaning(class).is_some()),
+        _ => with_added(code, |added| added.class),
+    };
+    class.ok_or_else(|| error!(Arg, "{code} is no error code"))
+}
+
+/// A code's message.
+pub fn text_of(code: c_int) -> Result<Vec<u8>> {
+    let class = class_of(code)?;
+    Ok(with_added(code, |added| added.text.clone()).unwrap_or_else(|| match &RECENT.lock().messages[place(code)] {
+        (known, message) if *known == code && code != class => message.clone().into(),
+        _ => meaning(class).unwrap_or("the last error code").into(),
+    }))
+}
+
+/// Adds a code to `class`, or else a class.
+fn add(class: Option<c_int>) -> c_int {
+    let mut added = ADDED.lock();
+    let code = MPI_ERR_LASTCODE + 1 + added.len() as c_int;
+    added.push(Added { class: class.unwrap_or(code), text: Vec::new() });
+    if class.is_none() {
+        LAST_CLASS.store(code, Relaxed);
+    }
+    code
+}
+
+mpi_calls! {
+    fn MPI_Error_class(errorcode: c_int, errorclass: Out<c_int>) {
+        errorclass.set(class_of(errorcode)?)
+    }
+
+    fn MPI_Error_string(errorcode: c_int, string: Out<c_char>, resultlen: Out<c_int>) {
+        resultlen.set(string.set_text(text_of(errorcode)?, MPI_MAX_ERROR_STRING as usize)?)
+    }
+
+    fn MPI_Add_error_class(errorclass: Out<c_int>) {
+        errorclass.check()?.set(add(None))
+    }
+
+    fn MPI_Add_error_code(errorclass: c_int, errorcode: Out<c_int>) {
+        ensure!(class_of(errorclass).ok() == Some(errorclass), Arg, "{errorclass} is no error class");
+        errorcode.check()?.set(add(Some(errorclass)))
+    }
+
+    fn MPI_Add_error_string(errorcode: c_int, string: Text) {
+        let text = string.bytes()?;
+        ensure!(text.len() < MPI_MAX_ERROR_STRING as usize, Arg, "a string of {} bytes is too long", text.len());
+        with_added(errorcode, |added| added.text = text.to_vec())
+            .ok_or_else(|| error!(Arg, "{errorcode} is not a class or code that the program added"))
+    }
+}

@@ -1,0 +1,219 @@
+//! Tables that turn C handles into objects.
+//!
+//! A handle has MPICH's shape: 2 bits say whether it is null, predefined or made at run time, and 4 give its kind. Of
+//! the rest, 22 are an index and 4 a generation. Freed slots are used again oldest first, so a freed handle is
+//! recognised until its slot has been reused 16 times. Looking up takes no lock and writes nothing.
+
+use std::cell::UnsafeCell;
+use std::collections::VecDeque;
+use std::mem::MaybeUninit;
+use std::ptr;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicPtr, AtomicU64};
+
+use ch3_shim::{Class, Error, Lock, Result, ensure};
+
+const INDEX_BITS: u32 = 22;
+const INDEX: u32 = (1 << INDEX_BITS) - 1;
+const GENERATION: u32 = 0xf << INDEX_BITS;
+const KIND_SHIFT: u32 = 26;
+const MADE_AT_RUN_TIME: u32 = 3 << 30;
+/// Slots below this are kept for predefined handles.
+const PREDEFINED: u32 = 16;
+/// Freed slots rest until there are this many, which keeps stale handles recognisable for longer.
+const RESTING: usize = 64;
+const CHUNK: usize = 1 << 11;
+
+/// The kinds of object, with MPICH's numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Comm = 1,
+    Group = 2,
+    Datatype = 3,
+    File = 4,
+    Errhandler = 5,
+    Op = 6,
+    Info = 7,
+    Win = 8,
+    Keyval = 9,
+    Request = 11,
+    Message = 12,
+    RequestClass = 13,
+}
+
+impl Kind {
+    /// Whether a handle, valid or not, has this kind's bits.
+    pub fn matches(self, handle: i32) -> bool {
+        (handle as u32 >> KIND_SHIFT) & 0xf == self as u32
+    }
+
+    /// The error for a handle that names no object of this kind.
+    #[cold]
+    #[inline(never)]
+    pub fn invalid(self, handle: i32) -> Error {
+        let (class, noun) = match self {
+            Self::Comm => (Class::Comm, "communicator"),
+            Self::Group => (Class::Group, "group"),
+            Self::Datatype => (Class::Type, "datatype"),
+            Self::File => (Class::File, "file"),
+            Self::Errhandler => (Class::Arg, "error handler"),
+            Self::Op => (Class::Op, "operation"),
+            Self::Info => (Class::Info, "info object"),
+            Self::Win => (Class::Win, "window"),
+            Self::Keyval => (Class::Keyval, "attribute key"),
+            Self::Request => (Class::Request, "request"),
+            Self::Message => (Class::Request, "message"),
+            Self::RequestClass => (Class::Arg, "request class"),
+        };
+        let message = if handle as u32 == (self as u32) << KIND_SHIFT {
+            format!("the {noun} is the null handle")
+        } else if self.matches(handle) && handle < 0 {
+            format!("{noun} {handle:#x} has been freed, or was never made")
+        } else {
+            format!("{handle:#x} is no {noun}")
+        };
+        Error::new(class, message)
+    }
+}
+
+struct Slot<T> {
+    /// The [`stamp`] of the handle whose object is here, or 0.
+    stamp: AtomicU64,
+    object: UnsafeCell<MaybeUninit<T>>,
+}
+
+fn stamp(handle: i32) -> u64 {
+    u64::from(handle as u32) + 1
+}
+
+struct Vacancies {
+    never_used: u32,
+    /// The last handle of each freed slot.
+    freed: VecDeque<u32>,
+}
+
+/// The live objects of one kind. Make it a `static`.
+pub struct Table<T> {
+    kind: Kind,
+    chunks: [AtomicPtr<Slot<T>>; (INDEX as usize + 1) / CHUNK],
+    vacancies: Lock<Vacancies>,
+}
+
+impl<T: Send + Sync> Table<T> {
+    pub const fn new(kind: Kind) -> Self {
+        Self {
+            kind,
+            chunks: [const { AtomicPtr::new(ptr::null_mut()) }; (INDEX as usize + 1) / CHUNK],
+            vacancies: Lock::new(Vacancies { never_used: PREDEFINED, freed: VecDeque::new() }),
+        }
+    }
+
+    /// The object, or the kind's error. As MPI requires, the program must not free it during the call that looked it
+    /// up: clone whatever is to be kept.
+    #[inline]
+    pub fn get(&self, handle: i32) -> Result<&T> {
+        self.find(handle).ok_or_else(|| self.kind.invalid(handle))
+    }
+
+    /// Like [`get`](Self::get), with no error.
+    #[inline]
+    pub fn find(&self, handle: i32) -> Option<&T> {
+        let slot = self.slot(handle)?;
+        // SAFETY: the stamp is released after the object is written, and the object stays until its handle is freed.
+        (slot.stamp.load(Acquire) == stamp(handle)).then(|| unsafe { (*slot.object.get()).assume_init_ref() })
+    }
+
+    /// Gives an object a new handle.
+    pub fn insert(&self, object: T) -> Result<i32> {
+        self.insert_with(|_| object)
+    }
+
+    /// Gives a new handle to an object that needs to know it.
+    pub fn insert_with(&self, make: impl FnOnce(i32) -> T) -> Result<i32> {
+        let mut vacancies = self.vacancies.lock();
+        let rested = vacancies.freed.len() > RESTING || vacancies.never_used > INDEX;
+        let place = if let Some(last) = rested.then(|| vacancies.freed.pop_front()).flatten() {
+            (last + (1 << INDEX_BITS)) & (GENERATION | INDEX)
+        } else {
+            ensure!(vacancies.never_used <= INDEX, NoMem, "all {INDEX} {:?} handles are in use", self.kind);
+            vacancies.never_used += 1;
+            vacancies.never_used - 1
+        };
+        let handle = (MADE_AT_RUN_TIME | (self.kind as u32) << KIND_SHIFT | place) as i32;
+        self.fill(handle, make(handle), &mut vacancies);
+        Ok(handle)
+    }
+
+    /// Defines a predefined handle, whose low bits are below 16, unless it is defined already.
+    pub fn predefine(&self, handle: i32, object: T) {
+        assert!(handle as u32 & INDEX < PREDEFINED);
+        let mut vacancies = self.vacancies.lock();
+        if self.slot(handle).is_none_or(|slot| slot.stamp.load(Relaxed) == 0) {
+            self.fill(handle, object, &mut vacancies);
+        }
+    }
+
+    /// Frees a handle, and gives its object back.
+    pub fn remove(&self, handle: i32) -> Result<T> {
+        let slot = self
+            .slot(handle)
+            .filter(|slot| slot.stamp.compare_exchange(stamp(handle), 0, AcqRel, Relaxed).is_ok())
+            .ok_or_else(|| self.kind.invalid(handle))?;
+        // SAFETY: the slot held an object, and clearing its stamp made this thread the only one to take it.
+        let object = unsafe { (*slot.object.get()).assume_init_read() };
+        if handle as u32 & INDEX >= PREDEFINED {
+            self.vacancies.lock().freed.push_back(handle as u32 & (GENERATION | INDEX));
+        }
+        Ok(object)
+    }
+
+    #[inline]
+    fn slot(&self, handle: i32) -> Option<&Slot<T>> {
+        let index = (handle as u32 & INDEX) as usize;
+        let chunk = self.chunks[index / CHUNK].load(Acquire);
+        // SAFETY: a chunk has CHUNK slots and is never freed.
+        (!chunk.is_null()).then(|| unsafe { &*chunk.add(index % CHUNK) })
+    }
+
+    fn fill(&self, handle: i32, object: T, _locked: &mut Vacancies) {
+        let chunk = &self.chunks[(handle as u32 & INDEX) as usize / CHUNK];
+        if chunk.load(Relaxed).is_null() {
+            // SAFETY: a slot of zero bytes is a vacant one, and the layout has a size.
+            chunk.store(
+                unsafe { std::alloc::alloc_zeroed(std::alloc::Layout::new::<[Slot<T>; CHUNK]>()) }.cast(),
+                Release,
+            );
+        }
+        let slot = self.slot(handle).expect("memory for handles");
+        // SAFETY: the slot is vacant, so nobody reads it, and the lock keeps other writers out.
+        unsafe { (*slot.object.get()).write(object) };
+        slot.stamp.store(stamp(handle), Release);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_freed_handle_stays_invalid_while_its_slot_is_reused() {
+        let table = Table::new(Kind::Info);
+        let stale = table.insert(0).unwrap();
+        table.remove(stale).unwrap();
+        for object in 1..15 * RESTING {
+            let handle = table.insert(object).unwrap();
+            assert_eq!(table.get(stale).unwrap_err().class(), Class::Info);
+            assert_eq!(table.remove(handle).unwrap(), object);
+        }
+    }
+
+    #[test]
+    fn only_the_exact_handle_finds_an_object() {
+        let table = Table::new(Kind::Comm);
+        table.predefine(0x4400_0000, "world");
+        assert_eq!(table.find(0x4400_0000), Some(&"world"));
+        for wrong in [0, -1, 0x0400_0000, 0x4400_0001, 0x4800_0000] {
+            assert_eq!(table.find(wrong), None);
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! Info objects.
+
+use std::os::unix::ffi::OsStrExt;
+use std::sync::LazyLock;
+
+use ch3_shim::{Info, Lock};
+
+use crate::prelude::*;
+
+static INFOS: Table<Lock<Info>> = Table::new(Kind::Info);
+
+/// `MPI_INFO_ENV`: how the process was started.
+static ENVIRONMENT: LazyLock<Lock<Info>> = LazyLock::new(|| {
+    let mut words = std::env::args_os();
+    let command = words.next().unwrap_or_default();
+    let arguments = words.collect::<Vec<_>>().join(" ".as_ref());
+    let folder = std::env::current_dir().unwrap_or_default().into_os_string();
+    let mut info = Info::new();
+    for (key, value) in [("command", command), ("argv", arguments), ("wdir", folder)] {
+        if !value.is_empty() {
+            // A value that is too long is left out, rather than cut.
+            let _ = info.set(key, value.as_bytes());
+        }
+    }
+    Lock::new(info)
+});
+
+fn object(handle: MPI_Info) -> Result<&'static Lock<Info>> {
+    if handle == MPI_INFO_ENV { Ok(&ENVIRONMENT) } else { INFOS.get(handle) }
+}
+
+/// The hints that a call was given. `MPI_INFO_NULL` has none.
+pub fn get(handle: MPI_Info) -> Result<Info> {
+    if handle == MPI_INFO_NULL { Ok(Info::new()) } else { Ok(object(handle)?.get()) }
+}
+
+/// Gives hints a handle.
+pub fn publish(info: Info) -> Result<MPI_Info> {
+    INFOS.insert(Lock::new(info))
+}
+
+/// Adds to `MPI_INFO_ENV` what is known only once the job is joined.
+pub fn describe_job(size: u32, thread_level: &str) -> Result<()> {
+    let mut info = ENVIRONMENT.lock();
+    info.set("maxprocs", size.to_string())?;
+    info.set("thread_level", thread_level)
+}
+
+/// Sets `flag` by whether the key is there, and if so hands its value to `found`.
+fn look_up(info: MPI_Info, key: Text, flag: Out<c_int>, found: impl FnOnce(&[u8]) -> Result<()>) -> Result<()> {
+    let info = object(info)?.lock();
+    let value = info.get(key_text(key)?)?;
+    flag.set_flag(value.is_some())?;
+    value.map_or(Ok(()), found)
+}
+
+fn key_text<'call>(key: Text) -> Result<&'call [u8]> {
+    key.bytes().map_err(|error| error!(InfoKey, "{error}"))
+}
+
+fn room(length: c_int) -> Result<usize> {
+    usize::try_from(length).map_err(|_| error!(Arg, "the length for the value is {length}, which is negative"))
+}
+
+mpi_calls! {
+    fn MPI_Info_create(info: Out<MPI_Info>) {
+        info.check()?.set(publish(Info::new())?)
+    }
+
+    fn MPI_Info_create_env(_argc: c_int, _argv: *mut *mut c_char, info: Out<MPI_Info>) {
+        info.check()?.set(publish(ENVIRONMENT.get())?)
+    }
+
+    fn MPI_Info_dup(info: MPI_Info, newinfo: Out<MPI_Info>) {
+        newinfo.check()?.set(publish(object(info)?.get())?)
+    }
+
+    fn MPI_Info_free(info: Out<MPI_Info>) {
+        ensure!(info.get()? != MPI_INFO_ENV, Info, "MPI_INFO_ENV cannot be freed");
+        INFOS.remove(info.get()?)?;
+        info.set(MPI_INFO_NULL)
+    }
+
+    fn MPI_Info_set(info: MPI_Info, key: Text, value: Text) {
+        object(info)?.lock().set(key_text(key)?, value.bytes().map_err(|error| error!(InfoValue, "{error}"))?)
+    }
+
+    fn MPI_Info_delete(info: MPI_Info, key: Text) {
+        object(info)?.lock().delete(key_text(key)?)
+    }
+
+    fn MPI_Info_get(info: MPI_Info, key: Text, valuelen: c_int, value: Out<c_char>, flag: Out<c_int>) {
+        let room = room(valuelen)? + 1;
+        look_up(info, key, flag, |text| value.set_text(text, room).map(drop))
+    }
+
+    fn MPI_Info_get_string(info: MPI_Info, key: Text, buflen: Out<c_int>, value: Out<c_char>, flag: Out<c_int>) {
+        let room = room(buflen.get()?)?;
+        look_up(info, key, flag, |text| {
+            value.set_text(text, room)?;
+            buflen.set(text.len() as c_int + 1)
+        })
+    }
+
+    fn MPI_Info_get_valuelen(info: MPI_Info, key: Text, valuelen: Out<c_int>, flag: Out<c_int>) {
+        look_up(info, key, flag, |text| valuelen.set(text.len() as c_int))
+    }
+
+    fn MPI_Info_get_nkeys(info: MPI_Info, nkeys: Out<c_int>) {
+        nkeys.set(object(info)?.lock().keys().len() as c_int)
+    }
+
+    fn MPI_Info_get_nthkey(info: MPI_Info, n: c_int, key: Out<c_char>) {
+        let info = object(info)?.lock();
+        let Some(text) = usize::try_from(n).ok().and_then(|n| info.keys().nth(n)) else {
+            fail!(Arg, "there is no key {n} among {}", info.keys().len());
+        };
+        key.set_text(text, MPI_MAX_INFO_KEY as usize + 1).map(drop)
+    }
+}
