@@ -12,6 +12,8 @@ pub enum Errhandler {
     Abort,
     /// The call returns its error.
     Return,
+    /// The call returns its error, which MPICH's C++ bindings then throw.
+    Throw,
     /// The program's function runs, and then the call returns its error.
     User(Arc<dyn UserErrhandler>),
 }

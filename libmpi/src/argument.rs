@@ -38,11 +38,18 @@ passed_as_they_are!([] i32, [] i64, [] f64, [T] *const T, [T] *mut T, [F] Option
 pub struct In<T>(Out<T>);
 
 /// `T *`: one value or an array, to write and perhaps to read.
-#[derive(Clone, Copy)]
 pub struct Out<T> {
     pointer: *mut T,
     name: &'static str,
 }
+
+impl<T> Clone for Out<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Out<T> {}
 
 /// `const char *`: a string.
 #[derive(Clone, Copy)]
@@ -79,6 +86,20 @@ impl Parameter for Text {
 #[inline(never)]
 fn null(name: &str) -> Error {
     error!(Arg, "{name} is a null pointer")
+}
+
+impl<T> Out<T> {
+    /// The same pointer, where the standard says that it points to another type than C declares.
+    pub fn cast<U>(self) -> Out<U> {
+        Out { pointer: self.pointer.cast(), name: self.name }
+    }
+}
+
+impl<T> In<T> {
+    /// See [`Out::cast`].
+    pub fn cast<U>(self) -> In<U> {
+        In(self.0.cast())
+    }
 }
 
 impl<T: Copy> Out<T> {

@@ -1,7 +1,7 @@
 //! Error handlers: their handles, and how a failed call reaches one.
 
 use std::any::Any;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use ch3_shim::errhandler::UserErrhandler;
 use ch3_shim::{Errhandler, Error, Lock};
@@ -16,10 +16,23 @@ static HANDLERS: Table<Arc<Custom>> = Table::new(Kind::Errhandler);
 struct Custom {
     /// The kind of object that it is for.
     kind: Kind,
-    /// `None` for files, which cannot be opened and so never call it.
-    function: Option<MPI_Comm_errhandler_function>,
+    function: Function,
+    cxx_proxy: OnceLock<CxxProxy>,
     held: Lock<Held>,
 }
+
+/// The program's function.
+pub enum Function {
+    /// For a communicator or a window.
+    Object(MPI_Comm_errhandler_function),
+    File(MPI_File_errhandler_function),
+}
+
+/// Calls a C++ handler: MPICH's number for the kind of object, its handle, the code, and the function.
+type CxxProxy = unsafe extern "C-unwind" fn(c_int, *mut c_int, *mut c_int, MPI_Comm_errhandler_function);
+
+/// `MPI::ERRORS_THROW_EXCEPTIONS`
+const THROW: MPI_Errhandler = 0x5400_0002;
 
 /// Programs compare handles, so a handler has one at a time, however often it was handed out.
 #[derive(Default)]
@@ -30,16 +43,31 @@ struct Held {
 
 impl UserErrhandler for Custom {
     fn invoke(&self, mut handle: i32, mut code: i32) {
-        if let Some(function) = self.function {
-            // SAFETY: the program gave this function for objects of this kind.
-            unsafe { function(&raw mut handle, &raw mut code) }
+        let (object, code) = (&raw mut handle, &raw mut code);
+        // SAFETY: the program gave this function for objects of this kind.
+        unsafe {
+            match (&self.function, self.cxx_proxy.get()) {
+                (Function::Object(function), None) => function(object, code),
+                (Function::Object(function), Some(proxy)) => {
+                    proxy(if self.kind == Kind::Comm { 0 } else { 2 }, object, code, *function);
+                }
+                (Function::File(function), _) => function(&mut std::ptr::null_mut(), code),
+            }
         }
     }
 }
 
+/// How MPICH's C++ bindings say that a handler's function is theirs.
+#[unsafe(no_mangle)]
+extern "C" fn MPII_Errhandler_set_cxx(errhandler: MPI_Errhandler, proxy: CxxProxy) {
+    if let Some(custom) = HANDLERS.find(errhandler) {
+        custom.cxx_proxy.get_or_init(|| proxy);
+    }
+}
+
 /// Makes a handler for objects of one kind.
-pub fn create(kind: Kind, function: Option<MPI_Comm_errhandler_function>) -> Result<MPI_Errhandler> {
-    publish(Errhandler::User(Arc::new(Custom { kind, function, held: Lock::default() })))
+pub fn create(kind: Kind, function: Function) -> Result<MPI_Errhandler> {
+    publish(Errhandler::User(Arc::new(Custom { kind, function, cxx_proxy: OnceLock::new(), held: Lock::default() })))
 }
 
 /// A handle that the program must free.
@@ -48,6 +76,7 @@ pub fn publish(handler: Errhandler) -> Result<MPI_Errhandler> {
         Errhandler::Fatal => return Ok(MPI_ERRORS_ARE_FATAL),
         Errhandler::Abort => return Ok(MPI_ERRORS_ABORT),
         Errhandler::Return => return Ok(MPI_ERRORS_RETURN),
+        Errhandler::Throw => return Ok(THROW),
         Errhandler::User(user) => user,
     };
     let custom = user.downcast::<Custom>().expect("handlers are made in this module");
@@ -64,6 +93,7 @@ fn predefined(handle: MPI_Errhandler) -> Option<Errhandler> {
         MPI_ERRORS_ARE_FATAL => Some(Errhandler::Fatal),
         MPI_ERRORS_ABORT => Some(Errhandler::Abort),
         MPI_ERRORS_RETURN => Some(Errhandler::Return),
+        THROW => Some(Errhandler::Throw),
         _ => None,
     }
 }
@@ -103,7 +133,7 @@ pub fn raise(call: &str, object: Option<i32>, error: Error) -> c_int {
 fn invoke(handle: i32, handler: &Errhandler, code: c_int, message: impl FnOnce() -> String) {
     match handler {
         Errhandler::Fatal | Errhandler::Abort => init::abort(exit_status(code), &message()),
-        Errhandler::Return => {}
+        Errhandler::Return | Errhandler::Throw => {}
         Errhandler::User(user) => user.invoke(handle, code),
     }
 }
@@ -131,7 +161,7 @@ macro_rules! handler_calls {
     ($kind:ident, $object:ident: $type:ident, $function:ident, $slot:expr; $create:ident, $set:ident, $get:ident) => {
         mpi_calls! {
             fn $create(function: Option<$function>, errhandler: Out<MPI_Errhandler>) {
-                errhandler.check()?.set(create(Kind::$kind, Some(required(function)?))?)
+                errhandler.check()?.set(create(Kind::$kind, Function::Object(required(function)?))?)
             }
 
             fn $set($object: $type, errhandler: MPI_Errhandler) on $object {

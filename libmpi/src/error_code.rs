@@ -28,8 +28,12 @@ struct Added {
 
 static ADDED: Lock<Vec<Added>> = Lock::new(Vec::new());
 
-/// The value of the attribute `MPI_LASTUSEDCODE`: the largest class.
-pub static LAST_CLASS: AtomicI32 = AtomicI32::new(MPI_ERR_LASTCODE);
+static LAST_CLASS: AtomicI32 = AtomicI32::new(MPI_ERR_LASTCODE);
+
+/// The address and value of the attribute `MPI_LASTUSEDCODE`: the largest class.
+pub fn last_class() -> (*mut c_int, c_int) {
+    (LAST_CLASS.as_ptr(), LAST_CLASS.load(Relaxed))
+}
 
 /// The code that reports an error of `call`.
 pub fn encode(call: &str, error: &Error) -> c_int {

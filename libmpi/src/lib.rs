@@ -8,15 +8,20 @@ mod call;
 
 mod abi;
 mod argument;
+mod attribute;
 mod comm;
+mod environment;
 mod errhandler;
 mod error_code;
+mod fortran;
 mod handle;
 #[cfg(test)]
 mod header;
 mod info;
 mod init;
+mod keyval;
 mod status;
+mod unsupported;
 
 /// What every module of entry points needs.
 mod prelude {

@@ -16,6 +16,10 @@ macro_rules! constants {
 }
 
 constants! {
+    "The version of the standard": c_int {
+        MPI_VERSION = 3,
+        MPI_SUBVERSION = 1,
+    }
     "Communicators": MPI_Comm {
         MPI_COMM_NULL = 0x0400_0000,
         MPI_COMM_WORLD = 0x4400_0000,

@@ -55,6 +55,8 @@ impl MPI_Status {
     }
 }
 
+pub type MPI_F08_status = MPI_Status;
+
 pub type MPI_User_function = unsafe extern "C" fn(*mut c_void, *mut c_void, *mut c_int, *mut MPI_Datatype);
 pub type MPI_User_function_c = unsafe extern "C" fn(*mut c_void, *mut c_void, *mut MPI_Count, *mut MPI_Datatype);
 
@@ -73,6 +75,10 @@ pub type MPI_Delete_function = unsafe extern "C" fn(c_int, c_int, *mut c_void, *
 pub type MPI_Comm_delete_attr_function = MPI_Delete_function;
 pub type MPI_Type_delete_attr_function = MPI_Delete_function;
 pub type MPI_Win_delete_attr_function = MPI_Delete_function;
+
+pub type MPI_Datarep_conversion_function =
+    unsafe extern "C" fn(*mut c_void, MPI_Datatype, c_int, *mut c_void, MPI_Offset, *mut c_void) -> c_int;
+pub type MPI_Datarep_extent_function = unsafe extern "C" fn(MPI_Datatype, *mut MPI_Aint, *mut c_void) -> c_int;
 
 pub type MPI_Grequest_query_function = unsafe extern "C" fn(*mut c_void, *mut MPI_Status) -> c_int;
 pub type MPI_Grequest_free_function = unsafe extern "C" fn(*mut c_void) -> c_int;

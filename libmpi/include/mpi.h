@@ -1,0 +1,639 @@
+/* Nemesia's MPI interface, with MPICH's ABI.
+ *
+ * Made from the library's own tables and signatures by
+ *     UPDATE_HEADER=1 cargo test -p libmpi header
+ */
+#ifndef MPI_INCLUDED
+#define MPI_INCLUDED
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define NEMESIA 1
+
+typedef long MPI_Aint;
+typedef long MPI_Count;
+typedef long MPI_Offset;
+typedef int MPI_Fint;
+
+#define MPI_AINT_FMT_DEC_SPEC "%ld"
+#define MPI_AINT_FMT_HEX_SPEC "%lx"
+
+typedef int MPI_Comm;
+typedef int MPI_Datatype;
+typedef int MPI_Errhandler;
+typedef int MPI_Group;
+typedef int MPI_Info;
+typedef int MPI_Message;
+typedef int MPI_Op;
+typedef int MPI_Request;
+typedef int MPI_Win;
+typedef struct ADIOI_FileD *MPI_File;
+
+typedef struct MPIR_T_enum_s *MPI_T_enum;
+typedef struct MPIR_T_cvar_handle_s *MPI_T_cvar_handle;
+typedef struct MPIR_T_pvar_handle_s *MPI_T_pvar_handle;
+typedef struct MPIR_T_pvar_session_s *MPI_T_pvar_session;
+
+typedef struct MPI_Status {
+    int count_lo, count_hi_and_cancelled;
+    int MPI_SOURCE, MPI_TAG, MPI_ERROR;
+} MPI_Status;
+
+typedef struct {
+    MPI_Fint count_lo, count_hi_and_cancelled;
+    MPI_Fint MPI_SOURCE, MPI_TAG, MPI_ERROR;
+} MPI_F08_status;
+
+/* The program's functions */
+typedef void MPI_User_function(void *in, void *inout, int *len, MPI_Datatype *datatype);
+typedef void MPI_User_function_c(void *in, void *inout, MPI_Count *len, MPI_Datatype *datatype);
+typedef void MPI_Comm_errhandler_function(MPI_Comm *comm, int *code, ...);
+typedef void MPI_Win_errhandler_function(MPI_Win *win, int *code, ...);
+typedef void MPI_File_errhandler_function(MPI_File *file, int *code, ...);
+typedef MPI_Comm_errhandler_function MPI_Handler_function, MPI_Comm_errhandler_fn;
+typedef MPI_Win_errhandler_function MPI_Win_errhandler_fn;
+typedef MPI_File_errhandler_function MPI_File_errhandler_fn;
+typedef int MPI_Copy_function(int object, int keyval, void *state, void *value, void *copy, int *flag);
+typedef MPI_Copy_function MPI_Comm_copy_attr_function, MPI_Type_copy_attr_function, MPI_Win_copy_attr_function;
+typedef int MPI_Delete_function(int object, int keyval, void *value, void *state);
+typedef MPI_Delete_function MPI_Comm_delete_attr_function, MPI_Type_delete_attr_function, MPI_Win_delete_attr_function;
+typedef int MPI_Grequest_query_function(void *state, MPI_Status *status);
+typedef int MPI_Grequest_free_function(void *state);
+typedef int MPI_Grequest_cancel_function(void *state, int complete);
+typedef int MPI_Datarep_conversion_function(void *buf, MPI_Datatype datatype, int count, void *filebuf,
+                                            MPI_Offset position, void *state);
+typedef int MPI_Datarep_extent_function(MPI_Datatype datatype, MPI_Aint *extent, void *state);
+
+/* Predefined functions */
+MPI_Copy_function MPIR_Dup_fn;
+#define MPI_DUP_FN MPIR_Dup_fn
+#define MPI_COMM_DUP_FN MPIR_Dup_fn
+#define MPI_TYPE_DUP_FN MPIR_Dup_fn
+#define MPI_WIN_DUP_FN MPIR_Dup_fn
+#define MPI_NULL_COPY_FN ((MPI_Copy_function *)0)
+#define MPI_COMM_NULL_COPY_FN MPI_NULL_COPY_FN
+#define MPI_TYPE_NULL_COPY_FN MPI_NULL_COPY_FN
+#define MPI_WIN_NULL_COPY_FN MPI_NULL_COPY_FN
+#define MPI_NULL_DELETE_FN ((MPI_Delete_function *)0)
+#define MPI_COMM_NULL_DELETE_FN MPI_NULL_DELETE_FN
+#define MPI_TYPE_NULL_DELETE_FN MPI_NULL_DELETE_FN
+#define MPI_WIN_NULL_DELETE_FN MPI_NULL_DELETE_FN
+#define MPI_CONVERSION_FN_NULL ((MPI_Datarep_conversion_function *)0)
+
+/* Special addresses */
+#define MPI_BOTTOM ((void *)0)
+#define MPI_IN_PLACE ((void *)-1)
+#define MPI_STATUS_IGNORE ((MPI_Status *)1)
+#define MPI_STATUSES_IGNORE ((MPI_Status *)1)
+#define MPI_ERRCODES_IGNORE ((int *)0)
+#define MPI_ARGV_NULL ((char **)0)
+#define MPI_ARGVS_NULL ((char ***)0)
+#define MPI_FILE_NULL ((MPI_File)0)
+#define MPI_T_ENUM_NULL ((MPI_T_enum)0)
+#define MPI_T_CVAR_HANDLE_NULL ((MPI_T_cvar_handle)0)
+#define MPI_T_PVAR_HANDLE_NULL ((MPI_T_pvar_handle)0)
+#define MPI_T_PVAR_SESSION_NULL ((MPI_T_pvar_session)0)
+extern int *const MPI_UNWEIGHTED;
+extern int *const MPI_WEIGHTS_EMPTY;
+extern const MPI_T_pvar_handle MPI_T_PVAR_ALL_HANDLES;
+extern MPI_Fint *MPI_F_STATUS_IGNORE;
+extern MPI_Fint *MPI_F_STATUSES_IGNORE;
+extern MPI_F08_status *MPI_F08_STATUS_IGNORE;
+extern MPI_F08_status *MPI_F08_STATUSES_IGNORE;
+
+/* The version of the standard */
+#define MPI_VERSION 3
+#define MPI_SUBVERSION 1
+
+/* Communicators */
+#define MPI_COMM_NULL ((MPI_Comm)0x04000000)
+#define MPI_COMM_WORLD ((MPI_Comm)0x44000000)
+#define MPI_COMM_SELF ((MPI_Comm)0x44000001)
+
+/* Groups */
+#define MPI_GROUP_NULL ((MPI_Group)0x08000000)
+#define MPI_GROUP_EMPTY ((MPI_Group)0x48000000)
+
+/* Datatypes */
+#define MPI_DATATYPE_NULL ((MPI_Datatype)0x0c000000)
+#define MPI_CHAR ((MPI_Datatype)0x4c000101)
+#define MPI_SIGNED_CHAR ((MPI_Datatype)0x4c000118)
+#define MPI_UNSIGNED_CHAR ((MPI_Datatype)0x4c000102)
+#define MPI_BYTE ((MPI_Datatype)0x4c00010d)
+#define MPI_WCHAR ((MPI_Datatype)0x4c00040e)
+#define MPI_SHORT ((MPI_Datatype)0x4c000203)
+#define MPI_UNSIGNED_SHORT ((MPI_Datatype)0x4c000204)
+#define MPI_INT ((MPI_Datatype)0x4c000405)
+#define MPI_UNSIGNED ((MPI_Datatype)0x4c000406)
+#define MPI_LONG ((MPI_Datatype)0x4c000807)
+#define MPI_UNSIGNED_LONG ((MPI_Datatype)0x4c000808)
+#define MPI_FLOAT ((MPI_Datatype)0x4c00040a)
+#define MPI_DOUBLE ((MPI_Datatype)0x4c00080b)
+#define MPI_LONG_DOUBLE ((MPI_Datatype)0x4c00100c)
+#define MPI_LONG_LONG_INT ((MPI_Datatype)0x4c000809)
+#define MPI_UNSIGNED_LONG_LONG ((MPI_Datatype)0x4c000819)
+#define MPI_PACKED ((MPI_Datatype)0x4c00010f)
+#define MPI_LB ((MPI_Datatype)0x4c000010)
+#define MPI_UB ((MPI_Datatype)0x4c000011)
+#define MPI_FLOAT_INT ((MPI_Datatype)0x8c000000)
+#define MPI_DOUBLE_INT ((MPI_Datatype)0x8c000001)
+#define MPI_LONG_INT ((MPI_Datatype)0x8c000002)
+#define MPI_SHORT_INT ((MPI_Datatype)0x8c000003)
+#define MPI_2INT ((MPI_Datatype)0x4c000816)
+#define MPI_LONG_DOUBLE_INT ((MPI_Datatype)0x8c000004)
+#define MPI_COMPLEX ((MPI_Datatype)0x4c00081e)
+#define MPI_DOUBLE_COMPLEX ((MPI_Datatype)0x4c001022)
+#define MPI_LOGICAL ((MPI_Datatype)0x4c00041d)
+#define MPI_REAL ((MPI_Datatype)0x4c00041c)
+#define MPI_DOUBLE_PRECISION ((MPI_Datatype)0x4c00081f)
+#define MPI_INTEGER ((MPI_Datatype)0x4c00041b)
+#define MPI_2INTEGER ((MPI_Datatype)0x4c000820)
+#define MPI_2REAL ((MPI_Datatype)0x4c000821)
+#define MPI_2DOUBLE_PRECISION ((MPI_Datatype)0x4c001023)
+#define MPI_CHARACTER ((MPI_Datatype)0x4c00011a)
+#define MPI_REAL4 ((MPI_Datatype)0x4c000427)
+#define MPI_REAL8 ((MPI_Datatype)0x4c000829)
+#define MPI_REAL16 ((MPI_Datatype)0x4c00102b)
+#define MPI_COMPLEX8 ((MPI_Datatype)0x4c000828)
+#define MPI_COMPLEX16 ((MPI_Datatype)0x4c00102a)
+#define MPI_COMPLEX32 ((MPI_Datatype)0x4c00202c)
+#define MPI_INTEGER1 ((MPI_Datatype)0x4c00012d)
+#define MPI_INTEGER2 ((MPI_Datatype)0x4c00022f)
+#define MPI_INTEGER4 ((MPI_Datatype)0x4c000430)
+#define MPI_INTEGER8 ((MPI_Datatype)0x4c000831)
+#define MPI_INTEGER16 ((MPI_Datatype)0x0c000000)
+#define MPI_INT8_T ((MPI_Datatype)0x4c000137)
+#define MPI_INT16_T ((MPI_Datatype)0x4c000238)
+#define MPI_INT32_T ((MPI_Datatype)0x4c000439)
+#define MPI_INT64_T ((MPI_Datatype)0x4c00083a)
+#define MPI_UINT8_T ((MPI_Datatype)0x4c00013b)
+#define MPI_UINT16_T ((MPI_Datatype)0x4c00023c)
+#define MPI_UINT32_T ((MPI_Datatype)0x4c00043d)
+#define MPI_UINT64_T ((MPI_Datatype)0x4c00083e)
+#define MPI_C_BOOL ((MPI_Datatype)0x4c00013f)
+#define MPI_C_FLOAT_COMPLEX ((MPI_Datatype)0x4c000840)
+#define MPI_C_DOUBLE_COMPLEX ((MPI_Datatype)0x4c001041)
+#define MPI_C_LONG_DOUBLE_COMPLEX ((MPI_Datatype)0x4c002042)
+#define MPI_AINT ((MPI_Datatype)0x4c000843)
+#define MPI_OFFSET ((MPI_Datatype)0x4c000844)
+#define MPI_COUNT ((MPI_Datatype)0x4c000845)
+#define MPI_CXX_BOOL ((MPI_Datatype)0x4c000133)
+#define MPI_CXX_FLOAT_COMPLEX ((MPI_Datatype)0x4c000834)
+#define MPI_CXX_DOUBLE_COMPLEX ((MPI_Datatype)0x4c001035)
+#define MPI_CXX_LONG_DOUBLE_COMPLEX ((MPI_Datatype)0x4c002036)
+#define MPI_LONG_LONG ((MPI_Datatype)0x4c000809)
+#define MPI_C_COMPLEX ((MPI_Datatype)0x4c000840)
+
+/* Reduction operations */
+#define MPI_OP_NULL ((MPI_Op)0x18000000)
+#define MPI_MAX ((MPI_Op)0x58000001)
+#define MPI_MIN ((MPI_Op)0x58000002)
+#define MPI_SUM ((MPI_Op)0x58000003)
+#define MPI_PROD ((MPI_Op)0x58000004)
+#define MPI_LAND ((MPI_Op)0x58000005)
+#define MPI_BAND ((MPI_Op)0x58000006)
+#define MPI_LOR ((MPI_Op)0x58000007)
+#define MPI_BOR ((MPI_Op)0x58000008)
+#define MPI_LXOR ((MPI_Op)0x58000009)
+#define MPI_BXOR ((MPI_Op)0x5800000a)
+#define MPI_MINLOC ((MPI_Op)0x5800000b)
+#define MPI_MAXLOC ((MPI_Op)0x5800000c)
+#define MPI_REPLACE ((MPI_Op)0x5800000d)
+#define MPI_NO_OP ((MPI_Op)0x5800000e)
+
+/* Error handlers */
+#define MPI_ERRHANDLER_NULL ((MPI_Errhandler)0x14000000)
+#define MPI_ERRORS_ARE_FATAL ((MPI_Errhandler)0x54000000)
+#define MPI_ERRORS_RETURN ((MPI_Errhandler)0x54000001)
+#define MPI_ERRORS_ABORT ((MPI_Errhandler)0x54000003)
+
+/* Requests */
+#define MPI_REQUEST_NULL ((MPI_Request)0x2c000000)
+
+/* Matched messages */
+#define MPI_MESSAGE_NULL ((MPI_Message)0x2c000000)
+#define MPI_MESSAGE_NO_PROC ((MPI_Message)0x6c000000)
+
+/* Info objects */
+#define MPI_INFO_NULL ((MPI_Info)0x1c000000)
+#define MPI_INFO_ENV ((MPI_Info)0x5c000001)
+
+/* Windows */
+#define MPI_WIN_NULL ((MPI_Win)0x20000000)
+
+/* Results */
+#define MPI_SUCCESS 0
+#define MPI_ERR_LASTCODE 0x3fffffff
+#define MPI_UNDEFINED (-32766)
+#define MPI_IDENT 0
+#define MPI_CONGRUENT 1
+#define MPI_SIMILAR 2
+#define MPI_UNEQUAL 3
+
+/* Special ranks and tags */
+#define MPI_PROC_NULL (-1)
+#define MPI_ANY_SOURCE (-2)
+#define MPI_ROOT (-3)
+#define MPI_ANY_TAG (-1)
+
+/* Sizes */
+#define MPI_BSEND_OVERHEAD 96
+#define MPI_MAX_PROCESSOR_NAME 128
+#define MPI_MAX_LIBRARY_VERSION_STRING 8192
+#define MPI_MAX_ERROR_STRING 512
+#define MPI_MAX_PORT_NAME 256
+#define MPI_MAX_OBJECT_NAME 128
+#define MPI_MAX_INFO_KEY 255
+#define MPI_MAX_INFO_VAL 1024
+#define MPI_MAX_DATAREP_STRING 128
+
+/* Attribute keys */
+#define MPI_KEYVAL_INVALID 0x24000000
+#define MPI_TAG_UB 0x64400001
+#define MPI_HOST 0x64400003
+#define MPI_IO 0x64400005
+#define MPI_WTIME_IS_GLOBAL 0x64400007
+#define MPI_UNIVERSE_SIZE 0x64400009
+#define MPI_LASTUSEDCODE 0x6440000b
+#define MPI_APPNUM 0x6440000d
+#define MPI_WIN_BASE 0x66000001
+#define MPI_WIN_SIZE 0x66000003
+#define MPI_WIN_DISP_UNIT 0x66000005
+#define MPI_WIN_CREATE_FLAVOR 0x66000007
+#define MPI_WIN_MODEL 0x66000009
+
+/* Levels of thread support */
+#define MPI_THREAD_SINGLE 0
+#define MPI_THREAD_FUNNELED 1
+#define MPI_THREAD_SERIALIZED 2
+#define MPI_THREAD_MULTIPLE 3
+
+/* Topologies and splits */
+#define MPI_GRAPH 1
+#define MPI_CART 2
+#define MPI_DIST_GRAPH 3
+#define MPI_COMM_TYPE_SHARED 1
+#define MPI_COMM_TYPE_HW_GUIDED 2
+#define MPI_COMM_TYPE_HW_UNGUIDED 3
+
+/* Making and decoding datatypes */
+#define MPI_COMBINER_NAMED 1
+#define MPI_COMBINER_DUP 2
+#define MPI_COMBINER_CONTIGUOUS 3
+#define MPI_COMBINER_VECTOR 4
+#define MPI_COMBINER_HVECTOR_INTEGER 5
+#define MPI_COMBINER_HVECTOR 6
+#define MPI_COMBINER_INDEXED 7
+#define MPI_COMBINER_HINDEXED_INTEGER 8
+#define MPI_COMBINER_HINDEXED 9
+#define MPI_COMBINER_INDEXED_BLOCK 10
+#define MPI_COMBINER_STRUCT_INTEGER 11
+#define MPI_COMBINER_STRUCT 12
+#define MPI_COMBINER_SUBARRAY 13
+#define MPI_COMBINER_DARRAY 14
+#define MPI_COMBINER_F90_REAL 15
+#define MPI_COMBINER_F90_COMPLEX 16
+#define MPI_COMBINER_F90_INTEGER 17
+#define MPI_COMBINER_RESIZED 18
+#define MPI_COMBINER_HINDEXED_BLOCK 19
+#define MPI_TYPECLASS_REAL 1
+#define MPI_TYPECLASS_INTEGER 2
+#define MPI_TYPECLASS_COMPLEX 3
+#define MPI_ORDER_C 56
+#define MPI_ORDER_FORTRAN 57
+#define MPI_DISTRIBUTE_BLOCK 121
+#define MPI_DISTRIBUTE_CYCLIC 122
+#define MPI_DISTRIBUTE_NONE 123
+#define MPI_DISTRIBUTE_DFLT_DARG (-49767)
+
+/* One-sided communication */
+#define MPI_WIN_FLAVOR_CREATE 1
+#define MPI_WIN_FLAVOR_ALLOCATE 2
+#define MPI_WIN_FLAVOR_DYNAMIC 3
+#define MPI_WIN_FLAVOR_SHARED 4
+#define MPI_WIN_SEPARATE 1
+#define MPI_WIN_UNIFIED 2
+#define MPI_LOCK_EXCLUSIVE 234
+#define MPI_LOCK_SHARED 235
+#define MPI_MODE_NOCHECK 1024
+#define MPI_MODE_NOSTORE 2048
+#define MPI_MODE_NOPUT 4096
+#define MPI_MODE_NOPRECEDE 8192
+#define MPI_MODE_NOSUCCEED 16384
+
+/* Files */
+#define MPI_MODE_RDONLY 2
+#define MPI_MODE_RDWR 8
+#define MPI_MODE_WRONLY 4
+#define MPI_MODE_CREATE 1
+#define MPI_MODE_EXCL 64
+#define MPI_MODE_DELETE_ON_CLOSE 16
+#define MPI_MODE_UNIQUE_OPEN 32
+#define MPI_MODE_APPEND 128
+#define MPI_MODE_SEQUENTIAL 256
+#define MPI_SEEK_SET 600
+#define MPI_SEEK_CUR 602
+#define MPI_SEEK_END 604
+#define MPI_DISPLACEMENT_CURRENT (-54278278)
+
+/* The layout of a Fortran status */
+#define MPI_F_STATUS_SIZE 5
+#define MPI_F_SOURCE 2
+#define MPI_F_TAG 3
+#define MPI_F_ERROR 4
+
+/* The tool interface */
+#define MPI_T_VERBOSITY_USER_BASIC 221
+#define MPI_T_VERBOSITY_USER_DETAIL 222
+#define MPI_T_VERBOSITY_USER_ALL 223
+#define MPI_T_VERBOSITY_TUNER_BASIC 224
+#define MPI_T_VERBOSITY_TUNER_DETAIL 225
+#define MPI_T_VERBOSITY_TUNER_ALL 226
+#define MPI_T_VERBOSITY_MPIDEV_BASIC 227
+#define MPI_T_VERBOSITY_MPIDEV_DETAIL 228
+#define MPI_T_VERBOSITY_MPIDEV_ALL 229
+#define MPI_T_BIND_NO_OBJECT 9700
+#define MPI_T_BIND_MPI_COMM 9701
+#define MPI_T_BIND_MPI_DATATYPE 9702
+#define MPI_T_BIND_MPI_ERRHANDLER 9703
+#define MPI_T_BIND_MPI_FILE 9704
+#define MPI_T_BIND_MPI_GROUP 9705
+#define MPI_T_BIND_MPI_OP 9706
+#define MPI_T_BIND_MPI_REQUEST 9707
+#define MPI_T_BIND_MPI_WIN 9708
+#define MPI_T_BIND_MPI_MESSAGE 9709
+#define MPI_T_BIND_MPI_INFO 9710
+#define MPI_T_SCOPE_CONSTANT 60438
+#define MPI_T_SCOPE_READONLY 60439
+#define MPI_T_SCOPE_LOCAL 60440
+#define MPI_T_SCOPE_GROUP 60441
+#define MPI_T_SCOPE_GROUP_EQ 60442
+#define MPI_T_SCOPE_ALL 60443
+#define MPI_T_SCOPE_ALL_EQ 60444
+#define MPI_T_PVAR_CLASS_STATE 240
+#define MPI_T_PVAR_CLASS_LEVEL 241
+#define MPI_T_PVAR_CLASS_SIZE 242
+#define MPI_T_PVAR_CLASS_PERCENTAGE 243
+#define MPI_T_PVAR_CLASS_HIGHWATERMARK 244
+#define MPI_T_PVAR_CLASS_LOWWATERMARK 245
+#define MPI_T_PVAR_CLASS_COUNTER 246
+#define MPI_T_PVAR_CLASS_AGGREGATE 247
+#define MPI_T_PVAR_CLASS_TIMER 248
+#define MPI_T_PVAR_CLASS_GENERIC 249
+
+/* Error classes */
+#define MPI_ERR_BUFFER 1
+#define MPI_ERR_COUNT 2
+#define MPI_ERR_TYPE 3
+#define MPI_ERR_TAG 4
+#define MPI_ERR_COMM 5
+#define MPI_ERR_RANK 6
+#define MPI_ERR_ROOT 7
+#define MPI_ERR_GROUP 8
+#define MPI_ERR_OP 9
+#define MPI_ERR_TOPOLOGY 10
+#define MPI_ERR_DIMS 11
+#define MPI_ERR_ARG 12
+#define MPI_ERR_UNKNOWN 13
+#define MPI_ERR_TRUNCATE 14
+#define MPI_ERR_OTHER 15
+#define MPI_ERR_INTERN 16
+#define MPI_ERR_IN_STATUS 17
+#define MPI_ERR_PENDING 18
+#define MPI_ERR_REQUEST 19
+#define MPI_ERR_ACCESS 20
+#define MPI_ERR_AMODE 21
+#define MPI_ERR_BAD_FILE 22
+#define MPI_ERR_CONVERSION 23
+#define MPI_ERR_DUP_DATAREP 24
+#define MPI_ERR_FILE_EXISTS 25
+#define MPI_ERR_FILE_IN_USE 26
+#define MPI_ERR_FILE 27
+#define MPI_ERR_INFO 28
+#define MPI_ERR_INFO_KEY 29
+#define MPI_ERR_INFO_VALUE 30
+#define MPI_ERR_INFO_NOKEY 31
+#define MPI_ERR_IO 32
+#define MPI_ERR_NAME 33
+#define MPI_ERR_NO_MEM 34
+#define MPI_ERR_NOT_SAME 35
+#define MPI_ERR_NO_SPACE 36
+#define MPI_ERR_NO_SUCH_FILE 37
+#define MPI_ERR_PORT 38
+#define MPI_ERR_QUOTA 39
+#define MPI_ERR_READ_ONLY 40
+#define MPI_ERR_SERVICE 41
+#define MPI_ERR_SPAWN 42
+#define MPI_ERR_UNSUPPORTED_DATAREP 43
+#define MPI_ERR_UNSUPPORTED_OPERATION 44
+#define MPI_ERR_WIN 45
+#define MPI_ERR_BASE 46
+#define MPI_ERR_LOCKTYPE 47
+#define MPI_ERR_KEYVAL 48
+#define MPI_ERR_RMA_CONFLICT 49
+#define MPI_ERR_RMA_SYNC 50
+#define MPI_ERR_SIZE 51
+#define MPI_ERR_DISP 52
+#define MPI_ERR_ASSERT 53
+#define MPI_ERR_RMA_RANGE 55
+#define MPI_ERR_RMA_ATTACH 56
+#define MPI_ERR_RMA_SHARED 57
+#define MPI_ERR_RMA_FLAVOR 58
+#define MPI_T_ERR_MEMORY 59
+#define MPI_T_ERR_NOT_INITIALIZED 60
+#define MPI_T_ERR_CANNOT_INIT 61
+#define MPI_T_ERR_INVALID_INDEX 62
+#define MPI_T_ERR_INVALID_ITEM 63
+#define MPI_T_ERR_INVALID_HANDLE 64
+#define MPI_T_ERR_OUT_OF_HANDLES 65
+#define MPI_T_ERR_OUT_OF_SESSIONS 66
+#define MPI_T_ERR_INVALID_SESSION 67
+#define MPI_T_ERR_CVAR_SET_NOT_NOW 68
+#define MPI_T_ERR_CVAR_SET_NEVER 69
+#define MPI_T_ERR_PVAR_NO_STARTSTOP 70
+#define MPI_T_ERR_PVAR_NO_WRITE 71
+#define MPI_T_ERR_PVAR_NO_ATOMIC 72
+#define MPI_T_ERR_INVALID_NAME 73
+#define MPI_T_ERR_INVALID 74
+#define MPI_ERR_SESSION 75
+#define MPI_ERR_PROC_ABORTED 76
+#define MPI_ERR_VALUE_TOO_LARGE 77
+#define MPI_T_ERR_NOT_SUPPORTED 78
+#define MPIX_ERR_PROC_FAILED 101
+
+/* Calls, each with its twin for profilers */
+#define NEMESIA_CALL(type, name, parameters) \
+    type name parameters;                    \
+    type P##name parameters
+
+NEMESIA_CALL(int, MPI_Abort, (MPI_Comm comm, int errorcode));
+NEMESIA_CALL(int, MPI_Add_error_class, (int *errorclass));
+NEMESIA_CALL(int, MPI_Add_error_code, (int errorclass, int *errorcode));
+NEMESIA_CALL(int, MPI_Add_error_string, (int errorcode, const char *string));
+NEMESIA_CALL(int, MPI_Alloc_mem, (MPI_Aint size, MPI_Info info, void *baseptr));
+NEMESIA_CALL(int, MPI_Attr_delete, (MPI_Comm comm, int keyval));
+NEMESIA_CALL(int, MPI_Attr_get, (MPI_Comm comm, int keyval, void *attribute_val, int *flag));
+NEMESIA_CALL(int, MPI_Attr_put, (MPI_Comm comm, int keyval, void *attribute_val));
+NEMESIA_CALL(int, MPI_Close_port, (const char *port_name));
+NEMESIA_CALL(int, MPI_Comm_accept, (const char *port_name, MPI_Info info, int root, MPI_Comm comm, MPI_Comm *newcomm));
+NEMESIA_CALL(MPI_Fint, MPI_Comm_c2f, (MPI_Comm handle));
+NEMESIA_CALL(int, MPI_Comm_call_errhandler, (MPI_Comm comm, int errorcode));
+NEMESIA_CALL(int, MPI_Comm_connect, (const char *port_name, MPI_Info info, int root, MPI_Comm comm, MPI_Comm *newcomm));
+NEMESIA_CALL(int, MPI_Comm_create_errhandler, (MPI_Comm_errhandler_function *function, MPI_Errhandler *errhandler));
+NEMESIA_CALL(int, MPI_Comm_create_keyval, (MPI_Comm_copy_attr_function *copy_fn, MPI_Comm_delete_attr_function *delete_fn, int *keyval, void *extra_state));
+NEMESIA_CALL(int, MPI_Comm_delete_attr, (MPI_Comm comm, int keyval));
+NEMESIA_CALL(int, MPI_Comm_disconnect, (MPI_Comm *comm));
+NEMESIA_CALL(MPI_Comm, MPI_Comm_f2c, (MPI_Fint handle));
+NEMESIA_CALL(int, MPI_Comm_free, (MPI_Comm *comm));
+NEMESIA_CALL(int, MPI_Comm_free_keyval, (int *keyval));
+NEMESIA_CALL(int, MPI_Comm_get_attr, (MPI_Comm comm, int keyval, void *attribute_val, int *flag));
+NEMESIA_CALL(int, MPI_Comm_get_errhandler, (MPI_Comm comm, MPI_Errhandler *errhandler));
+NEMESIA_CALL(int, MPI_Comm_get_info, (MPI_Comm comm, MPI_Info *info_used));
+NEMESIA_CALL(int, MPI_Comm_get_name, (MPI_Comm comm, char *comm_name, int *resultlen));
+NEMESIA_CALL(int, MPI_Comm_get_parent, (MPI_Comm *parent));
+NEMESIA_CALL(int, MPI_Comm_join, (int fd, MPI_Comm *intercomm));
+NEMESIA_CALL(int, MPI_Comm_rank, (MPI_Comm comm, int *rank));
+NEMESIA_CALL(int, MPI_Comm_remote_size, (MPI_Comm comm, int *size));
+NEMESIA_CALL(int, MPI_Comm_set_attr, (MPI_Comm comm, int keyval, void *attribute_val));
+NEMESIA_CALL(int, MPI_Comm_set_errhandler, (MPI_Comm comm, MPI_Errhandler errhandler));
+NEMESIA_CALL(int, MPI_Comm_set_info, (MPI_Comm comm, MPI_Info info));
+NEMESIA_CALL(int, MPI_Comm_set_name, (MPI_Comm comm, const char *comm_name));
+NEMESIA_CALL(int, MPI_Comm_size, (MPI_Comm comm, int *size));
+NEMESIA_CALL(int, MPI_Comm_spawn, (const char *command, char **argv, int maxprocs, MPI_Info info, int root, MPI_Comm comm, MPI_Comm *intercomm, int *errcodes));
+NEMESIA_CALL(int, MPI_Comm_spawn_multiple, (int count, char **commands, char ***argvs, const int *maxprocs, const MPI_Info *infos, int root, MPI_Comm comm, MPI_Comm *intercomm, int *errcodes));
+NEMESIA_CALL(int, MPI_Comm_test_inter, (MPI_Comm comm, int *flag));
+NEMESIA_CALL(MPI_Fint, MPI_Errhandler_c2f, (MPI_Errhandler handle));
+NEMESIA_CALL(int, MPI_Errhandler_create, (MPI_Comm_errhandler_function *function, MPI_Errhandler *errhandler));
+NEMESIA_CALL(MPI_Errhandler, MPI_Errhandler_f2c, (MPI_Fint handle));
+NEMESIA_CALL(int, MPI_Errhandler_free, (MPI_Errhandler *errhandler));
+NEMESIA_CALL(int, MPI_Errhandler_get, (MPI_Comm comm, MPI_Errhandler *errhandler));
+NEMESIA_CALL(int, MPI_Errhandler_set, (MPI_Comm comm, MPI_Errhandler errhandler));
+NEMESIA_CALL(int, MPI_Error_class, (int errorcode, int *errorclass));
+NEMESIA_CALL(int, MPI_Error_string, (int errorcode, char *string, int *resultlen));
+NEMESIA_CALL(MPI_Fint, MPI_File_c2f, (MPI_File handle));
+NEMESIA_CALL(int, MPI_File_call_errhandler, (MPI_File file, int errorcode));
+NEMESIA_CALL(int, MPI_File_close, (MPI_File *file));
+NEMESIA_CALL(int, MPI_File_create_errhandler, (MPI_File_errhandler_function *function, MPI_Errhandler *errhandler));
+NEMESIA_CALL(int, MPI_File_delete, (const char *filename, MPI_Info info));
+NEMESIA_CALL(MPI_File, MPI_File_f2c, (MPI_Fint handle));
+NEMESIA_CALL(int, MPI_File_get_amode, (MPI_File file, int *value));
+NEMESIA_CALL(int, MPI_File_get_atomicity, (MPI_File file, int *value));
+NEMESIA_CALL(int, MPI_File_get_byte_offset, (MPI_File file, MPI_Offset offset, MPI_Offset *disp));
+NEMESIA_CALL(int, MPI_File_get_errhandler, (MPI_File file, MPI_Errhandler *errhandler));
+NEMESIA_CALL(int, MPI_File_get_group, (MPI_File file, MPI_Group *group));
+NEMESIA_CALL(int, MPI_File_get_info, (MPI_File file, MPI_Info *info));
+NEMESIA_CALL(int, MPI_File_get_position, (MPI_File file, MPI_Offset *value));
+NEMESIA_CALL(int, MPI_File_get_position_shared, (MPI_File file, MPI_Offset *value));
+NEMESIA_CALL(int, MPI_File_get_size, (MPI_File file, MPI_Offset *value));
+NEMESIA_CALL(int, MPI_File_get_type_extent, (MPI_File file, MPI_Datatype datatype, MPI_Aint *extent));
+NEMESIA_CALL(int, MPI_File_get_view, (MPI_File file, MPI_Offset *disp, MPI_Datatype *etype, MPI_Datatype *filetype, char *datarep));
+NEMESIA_CALL(int, MPI_File_iread, (MPI_File file, void *buf, int count, MPI_Datatype datatype, MPI_Request *request));
+NEMESIA_CALL(int, MPI_File_iread_at, (MPI_File file, MPI_Offset offset, void *buf, int count, MPI_Datatype datatype, MPI_Request *request));
+NEMESIA_CALL(int, MPI_File_iread_shared, (MPI_File file, void *buf, int count, MPI_Datatype datatype, MPI_Request *request));
+NEMESIA_CALL(int, MPI_File_iwrite, (MPI_File file, const void *buf, int count, MPI_Datatype datatype, MPI_Request *request));
+NEMESIA_CALL(int, MPI_File_iwrite_at, (MPI_File file, MPI_Offset offset, const void *buf, int count, MPI_Datatype datatype, MPI_Request *request));
+NEMESIA_CALL(int, MPI_File_iwrite_shared, (MPI_File file, const void *buf, int count, MPI_Datatype datatype, MPI_Request *request));
+NEMESIA_CALL(int, MPI_File_open, (MPI_Comm comm, const char *filename, int amode, MPI_Info info, MPI_File *file));
+NEMESIA_CALL(int, MPI_File_preallocate, (MPI_File file, MPI_Offset size));
+NEMESIA_CALL(int, MPI_File_read, (MPI_File file, void *buf, int count, MPI_Datatype datatype, MPI_Status *status));
+NEMESIA_CALL(int, MPI_File_read_all, (MPI_File file, void *buf, int count, MPI_Datatype datatype, MPI_Status *status));
+NEMESIA_CALL(int, MPI_File_read_all_begin, (MPI_File file, void *buf, int count, MPI_Datatype datatype));
+NEMESIA_CALL(int, MPI_File_read_all_end, (MPI_File file, void *buf, MPI_Status *status));
+NEMESIA_CALL(int, MPI_File_read_at, (MPI_File file, MPI_Offset offset, void *buf, int count, MPI_Datatype datatype, MPI_Status *status));
+NEMESIA_CALL(int, MPI_File_read_at_all, (MPI_File file, MPI_Offset offset, void *buf, int count, MPI_Datatype datatype, MPI_Status *status));
+NEMESIA_CALL(int, MPI_File_read_at_all_begin, (MPI_File file, MPI_Offset offset, void *buf, int count, MPI_Datatype datatype));
+NEMESIA_CALL(int, MPI_File_read_at_all_end, (MPI_File file, void *buf, MPI_Status *status));
+NEMESIA_CALL(int, MPI_File_read_ordered, (MPI_File file, void *buf, int count, MPI_Datatype datatype, MPI_Status *status));
+NEMESIA_CALL(int, MPI_File_read_ordered_begin, (MPI_File file, void *buf, int count, MPI_Datatype datatype));
+NEMESIA_CALL(int, MPI_File_read_ordered_end, (MPI_File file, void *buf, MPI_Status *status));
+NEMESIA_CALL(int, MPI_File_read_shared, (MPI_File file, void *buf, int count, MPI_Datatype datatype, MPI_Status *status));
+NEMESIA_CALL(int, MPI_File_seek, (MPI_File file, MPI_Offset offset, int whence));
+NEMESIA_CALL(int, MPI_File_seek_shared, (MPI_File file, MPI_Offset offset, int whence));
+NEMESIA_CALL(int, MPI_File_set_atomicity, (MPI_File file, int flag));
+NEMESIA_CALL(int, MPI_File_set_errhandler, (MPI_File file, MPI_Errhandler errhandler));
+NEMESIA_CALL(int, MPI_File_set_info, (MPI_File file, MPI_Info info));
+NEMESIA_CALL(int, MPI_File_set_size, (MPI_File file, MPI_Offset size));
+NEMESIA_CALL(int, MPI_File_set_view, (MPI_File file, MPI_Offset disp, MPI_Datatype etype, MPI_Datatype filetype, const char *datarep, MPI_Info info));
+NEMESIA_CALL(int, MPI_File_sync, (MPI_File file));
+NEMESIA_CALL(int, MPI_File_write, (MPI_File file, const void *buf, int count, MPI_Datatype datatype, MPI_Status *status));
+NEMESIA_CALL(int, MPI_File_write_all, (MPI_File file, const void *buf, int count, MPI_Datatype datatype, MPI_Status *status));
+NEMESIA_CALL(int, MPI_File_write_all_begin, (MPI_File file, const void *buf, int count, MPI_Datatype datatype));
+NEMESIA_CALL(int, MPI_File_write_all_end, (MPI_File file, const void *buf, MPI_Status *status));
+NEMESIA_CALL(int, MPI_File_write_at, (MPI_File file, MPI_Offset offset, const void *buf, int count, MPI_Datatype datatype, MPI_Status *status));
+NEMESIA_CALL(int, MPI_File_write_at_all, (MPI_File file, MPI_Offset offset, const void *buf, int count, MPI_Datatype datatype, MPI_Status *status));
+NEMESIA_CALL(int, MPI_File_write_at_all_begin, (MPI_File file, MPI_Offset offset, const void *buf, int count, MPI_Datatype datatype));
+NEMESIA_CALL(int, MPI_File_write_at_all_end, (MPI_File file, const void *buf, MPI_Status *status));
+NEMESIA_CALL(int, MPI_File_write_ordered, (MPI_File file, const void *buf, int count, MPI_Datatype datatype, MPI_Status *status));
+NEMESIA_CALL(int, MPI_File_write_ordered_begin, (MPI_File file, const void *buf, int count, MPI_Datatype datatype));
+NEMESIA_CALL(int, MPI_File_write_ordered_end, (MPI_File file, const void *buf, MPI_Status *status));
+NEMESIA_CALL(int, MPI_File_write_shared, (MPI_File file, const void *buf, int count, MPI_Datatype datatype, MPI_Status *status));
+NEMESIA_CALL(int, MPI_Finalize, (void));
+NEMESIA_CALL(int, MPI_Finalized, (int *flag));
+NEMESIA_CALL(int, MPI_Free_mem, (void *base));
+NEMESIA_CALL(int, MPI_Get_library_version, (char *version, int *resultlen));
+NEMESIA_CALL(int, MPI_Get_processor_name, (char *name, int *resultlen));
+NEMESIA_CALL(int, MPI_Get_version, (int *version, int *subversion));
+NEMESIA_CALL(MPI_Fint, MPI_Group_c2f, (MPI_Group handle));
+NEMESIA_CALL(MPI_Group, MPI_Group_f2c, (MPI_Fint handle));
+NEMESIA_CALL(MPI_Fint, MPI_Info_c2f, (MPI_Info handle));
+NEMESIA_CALL(int, MPI_Info_create, (MPI_Info *info));
+NEMESIA_CALL(int, MPI_Info_create_env, (int argc, char **argv, MPI_Info *info));
+NEMESIA_CALL(int, MPI_Info_delete, (MPI_Info info, const char *key));
+NEMESIA_CALL(int, MPI_Info_dup, (MPI_Info info, MPI_Info *newinfo));
+NEMESIA_CALL(MPI_Info, MPI_Info_f2c, (MPI_Fint handle));
+NEMESIA_CALL(int, MPI_Info_free, (MPI_Info *info));
+NEMESIA_CALL(int, MPI_Info_get, (MPI_Info info, const char *key, int valuelen, char *value, int *flag));
+NEMESIA_CALL(int, MPI_Info_get_nkeys, (MPI_Info info, int *nkeys));
+NEMESIA_CALL(int, MPI_Info_get_nthkey, (MPI_Info info, int n, char *key));
+NEMESIA_CALL(int, MPI_Info_get_string, (MPI_Info info, const char *key, int *buflen, char *value, int *flag));
+NEMESIA_CALL(int, MPI_Info_get_valuelen, (MPI_Info info, const char *key, int *valuelen, int *flag));
+NEMESIA_CALL(int, MPI_Info_set, (MPI_Info info, const char *key, const char *value));
+NEMESIA_CALL(int, MPI_Init, (int *argc, char ***argv));
+NEMESIA_CALL(int, MPI_Init_thread, (int *argc, char ***argv, int required, int *provided));
+NEMESIA_CALL(int, MPI_Initialized, (int *flag));
+NEMESIA_CALL(int, MPI_Is_thread_main, (int *flag));
+NEMESIA_CALL(int, MPI_Keyval_create, (MPI_Copy_function *copy_fn, MPI_Delete_function *delete_fn, int *keyval, void *extra_state));
+NEMESIA_CALL(int, MPI_Keyval_free, (int *keyval));
+NEMESIA_CALL(int, MPI_Lookup_name, (const char *service_name, MPI_Info info, char *port_name));
+NEMESIA_CALL(MPI_Fint, MPI_Message_c2f, (MPI_Message handle));
+NEMESIA_CALL(MPI_Message, MPI_Message_f2c, (MPI_Fint handle));
+NEMESIA_CALL(MPI_Fint, MPI_Op_c2f, (MPI_Op handle));
+NEMESIA_CALL(MPI_Op, MPI_Op_f2c, (MPI_Fint handle));
+NEMESIA_CALL(int, MPI_Open_port, (MPI_Info info, char *port_name));
+NEMESIA_CALL(int, MPI_Pcontrol, (int level, ...));
+NEMESIA_CALL(int, MPI_Publish_name, (const char *service_name, MPI_Info info, const char *port_name));
+NEMESIA_CALL(int, MPI_Query_thread, (int *provided));
+NEMESIA_CALL(int, MPI_Register_datarep, (const char *datarep, MPI_Datarep_conversion_function *read_fn, MPI_Datarep_conversion_function *write_fn, MPI_Datarep_extent_function *extent_fn, void *extra_state));
+NEMESIA_CALL(MPI_Fint, MPI_Request_c2f, (MPI_Request handle));
+NEMESIA_CALL(MPI_Request, MPI_Request_f2c, (MPI_Fint handle));
+NEMESIA_CALL(int, MPI_Status_c2f, (const MPI_Status *from, MPI_Fint *to));
+NEMESIA_CALL(int, MPI_Status_c2f08, (const MPI_Status *from, MPI_F08_status *to));
+NEMESIA_CALL(int, MPI_Status_f082c, (const MPI_F08_status *from, MPI_Status *to));
+NEMESIA_CALL(int, MPI_Status_f082f, (const MPI_F08_status *from, MPI_Fint *to));
+NEMESIA_CALL(int, MPI_Status_f2c, (const MPI_Fint *from, MPI_Status *to));
+NEMESIA_CALL(int, MPI_Status_f2f08, (const MPI_Fint *from, MPI_F08_status *to));
+NEMESIA_CALL(int, MPI_Status_set_cancelled, (MPI_Status *status, int flag));
+NEMESIA_CALL(int, MPI_Test_cancelled, (const MPI_Status *status, int *flag));
+NEMESIA_CALL(MPI_Fint, MPI_Type_c2f, (MPI_Datatype handle));
+NEMESIA_CALL(int, MPI_Type_create_keyval, (MPI_Type_copy_attr_function *copy_fn, MPI_Type_delete_attr_function *delete_fn, int *keyval, void *extra_state));
+NEMESIA_CALL(MPI_Datatype, MPI_Type_f2c, (MPI_Fint handle));
+NEMESIA_CALL(int, MPI_Type_free_keyval, (int *keyval));
+NEMESIA_CALL(int, MPI_Unpublish_name, (const char *service_name, MPI_Info info, const char *port_name));
+NEMESIA_CALL(MPI_Fint, MPI_Win_c2f, (MPI_Win handle));
+NEMESIA_CALL(int, MPI_Win_create_keyval, (MPI_Win_copy_attr_function *copy_fn, MPI_Win_delete_attr_function *delete_fn, int *keyval, void *extra_state));
+NEMESIA_CALL(MPI_Win, MPI_Win_f2c, (MPI_Fint handle));
+NEMESIA_CALL(int, MPI_Win_free_keyval, (int *keyval));
+NEMESIA_CALL(double, MPI_Wtick, (void));
+NEMESIA_CALL(double, MPI_Wtime, (void));
+
+#undef NEMESIA_CALL
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,120 @@
+//! Setting, reading and deleting attributes, from C and from MPICH's Fortran bindings.
+
+use std::ptr;
+use std::sync::OnceLock;
+
+use ch3_shim::Attributes;
+use ch3_shim::attribute::Value;
+use ch3_shim::envelope::MAX_TAG;
+
+use crate::keyval::{self, AS_POINTER};
+use crate::prelude::*;
+use crate::{comm, error_code};
+
+/// An attribute that MPI defines, as each language reads it.
+pub struct Predefined {
+    c: *mut c_void,
+    fortran: isize,
+}
+
+impl Predefined {
+    /// An integer that C reads through a pointer, so it must last as long as its object.
+    pub fn integer<T: Copy + Into<i64>>(value: &T) -> Self {
+        Self { c: ptr::from_ref(value).cast_mut().cast(), fortran: (*value).into() as isize }
+    }
+}
+
+/// The key by which C names a predefined attribute. Fortran's is the next number.
+fn c_key(key: c_int) -> c_int {
+    key.wrapping_sub(1) | 1
+}
+
+/// `None` if the key is not one of MPI's, and `Some(None)` if it is but has no value.
+fn of_comm(_: MPI_Comm, key: c_int) -> Result<Option<Option<Predefined>>> {
+    static ON_ONE_HOST: OnceLock<c_int> = OnceLock::new();
+    let job = world()?.job();
+    Ok(Some(Some(match key {
+        MPI_TAG_UB => Predefined::integer(&(MAX_TAG as c_int)),
+        MPI_HOST => Predefined::integer(&MPI_PROC_NULL),
+        MPI_IO => Predefined::integer(&MPI_ANY_SOURCE),
+        MPI_WTIME_IS_GLOBAL => Predefined::integer(ON_ONE_HOST.get_or_init(|| job.is_on_one_host().into())),
+        MPI_LASTUSEDCODE => {
+            let (address, class) = error_code::last_class();
+            Predefined { c: address.cast(), fortran: class as isize }
+        }
+        MPI_UNIVERSE_SIZE | MPI_APPNUM => return Ok(Some(None)),
+        _ => return Ok(None),
+    })))
+}
+
+/// The objects of one kind, as holders of attributes.
+struct Holders {
+    kind: Kind,
+    attributes: fn(i32) -> Result<&'static Attributes>,
+    predefined: fn(i32, c_int) -> Result<Option<Option<Predefined>>>,
+}
+
+const COMMS: Holders =
+    Holders { kind: Kind::Comm, attributes: |comm| Ok(&comm::get(comm)?.attributes), predefined: of_comm };
+
+impl Holders {
+    fn set(&self, object: i32, key: c_int, value: Value) -> Result<()> {
+        (self.attributes)(object)?.set(object, keyval::get(key, self.kind)?, value)
+    }
+
+    fn get(&self, object: i32, key: c_int, form: c_int, value: Out<*mut c_void>, flag: Out<c_int>) -> Result<()> {
+        let attributes = (self.attributes)(object)?;
+        let found = match (self.predefined)(object, c_key(key))? {
+            Some(known) => known.map(|known| if key == c_key(key) { known.c } else { known.fortran as _ }),
+            None => {
+                keyval::get(key, self.kind)?;
+                let view = |value: &Value| match form {
+                    AS_POINTER => keyval::c_view(value),
+                    _ => keyval::fortran_view(value).1,
+                };
+                attributes.get(key).as_deref().map(view)
+            }
+        };
+        value.check()?;
+        flag.set_flag(found.is_some())?;
+        found.map_or(Ok(()), |found| value.set(found))
+    }
+
+    fn delete(&self, object: i32, key: c_int) -> Result<()> {
+        let attributes = (self.attributes)(object)?;
+        keyval::get(key, self.kind)?;
+        attributes.delete(object, key)
+    }
+}
+
+macro_rules! attribute_calls {
+    ($holders:ident, $object:ident: $type:ident; $set:ident, $get:ident, $delete:ident $(; $put:ident, $read:ident)?) => {
+        mpi_calls! {
+            fn $set($object: $type, keyval: c_int, attribute_val: *mut c_void) on $object {
+                $holders.set($object, keyval, keyval::value_from(attribute_val, AS_POINTER))
+            }
+
+            fn $get($object: $type, keyval: c_int, attribute_val: Out<c_void>, flag: Out<c_int>) on $object {
+                $holders.get($object, keyval, AS_POINTER, attribute_val.cast(), flag)
+            }
+
+            fn $delete($object: $type, keyval: c_int) on $object {
+                $holders.delete($object, keyval)
+            }
+        }
+
+        $(mpi_calls! {
+            fn $put($object: $type, keyval: c_int, attribute_val: *mut c_void, form: c_int) on $object {
+                $holders.set($object, keyval, keyval::value_from(attribute_val, form))
+            }
+
+            fn $read($object: $type, keyval: c_int, attribute_val: Out<c_void>, flag: Out<c_int>, form: c_int) on $object {
+                $holders.get($object, keyval, form, attribute_val.cast(), flag)
+            }
+        })?
+    };
+}
+
+attribute_calls!(COMMS, comm: MPI_Comm; MPI_Attr_put, MPI_Attr_get, MPI_Attr_delete);
+attribute_calls!(COMMS, comm: MPI_Comm; MPI_Comm_set_attr, MPI_Comm_get_attr, MPI_Comm_delete_attr;
+    MPII_Comm_set_attr, MPII_Comm_get_attr);
