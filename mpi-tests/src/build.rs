@@ -42,10 +42,14 @@ pub fn stdout_of(command: &mut Command) -> String {
     Finished::of(command).succeeded()
 }
 
+pub(crate) fn c_programs() -> PathBuf {
+    repository().join("target/c-programs")
+}
+
 /// Compiles `mpi-tests/c/NAME.c` with our `mpicc`.
 #[track_caller]
 pub fn c_program(name: &str) -> PathBuf {
-    let program = repository().join("target/c-programs").join(name);
+    let program = c_programs().join(name);
     let folder = program.parent().expect("the path has a folder");
     fs::create_dir_all(folder).expect("target/ is writable");
     // Another test may be running this program, so it is replaced by a rename.
@@ -61,7 +65,7 @@ pub fn c_program(name: &str) -> PathBuf {
 /// Builds `mpi-tests/programs/src/bin/NAME.rs`. rsmpi finds Nemesia by `MPICC` alone, as a user's project does.
 #[track_caller]
 pub fn rust_program(name: &str) -> PathBuf {
-    let target = repository().join("target/rust-programs");
+    let target = repository().join("target");
     let mut cargo = Command::new(env!("CARGO"));
     cargo.current_dir(repository().join("mpi-tests/programs")).env("MPICC", prefix().join("bin/mpicc"));
     stdout_of(cargo.args(["build", "--bin", name, "--target-dir"]).arg(&target));

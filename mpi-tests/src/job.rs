@@ -1,10 +1,11 @@
 //! Launches a program under `nemesia run`, with a time limit and with all traffic on loopback.
 
 use std::ffi::{OsStr, OsString};
-use std::fmt;
+use std::path::Path;
 use std::process::{Command, Stdio};
+use std::{env, fmt};
 
-use crate::prefix;
+use crate::build::{c_programs, prefix, repository};
 
 /// The variables that keep a job's traffic on loopback. The runners of outside suites read the same file.
 const LOOPBACK: &str = include_str!("../loopback.env");
@@ -39,6 +40,8 @@ impl Network {
 }
 
 /// A job to launch: by default two ranks on shared memory, for at most two minutes.
+///
+/// With `MPI_TESTS_VALGRIND` set, C programs run under Valgrind.
 #[derive(Clone, Debug)]
 pub struct Job {
     program: Vec<OsString>,
@@ -98,7 +101,11 @@ impl Job {
         if self.network == Network::TwoHosts {
             command.args(["-hosts", &format!("127.0.0.1:{0},127.0.0.2:{0}", self.ranks.div_ceil(2))]);
         }
-        command.args(&self.launcher_arguments).args(&self.program).stdin(Stdio::null());
+        command.args(&self.launcher_arguments);
+        if env::var_os("MPI_TESTS_VALGRIND").is_some() && Path::new(&self.program[0]).starts_with(c_programs()) {
+            command.arg(repository().join("mpi-tests/valgrind"));
+        }
+        command.args(&self.program).stdin(Stdio::null());
         command.envs(LOOPBACK.lines().filter_map(|line| line.split_once('=')));
         // Tests run side by side, so a waiting rank should give up its core soon.
         command.env("NEMESIA_SPIN", "50us").env("NEMESIA_DEVICES", self.network.devices());

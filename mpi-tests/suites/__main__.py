@@ -16,6 +16,7 @@ import subprocess
 import sys
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 from .cache import REPOSITORY
@@ -23,6 +24,7 @@ from .case import DEVICES, Case
 from .report import Tally, Verdict, expected_failures, verdict
 
 SUITES = ["mpich", "imb", "netpipe", "rsmpi", "mpi4py", "scalapack"]
+VALGRIND = [REPOSITORY / "mpi-tests/valgrind"]
 LOGS = REPOSITORY / "target/suites"
 
 
@@ -45,6 +47,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--jobs", "-j", type=int, default=1, help="tests to run side by side")
     add("--seconds", type=int, help="the time limit of each test (default: the test's own)")
     add("--gigabytes", type=float, default=2, help="skip tests that need more memory (default: 2)")
+    add("--valgrind", action="store_true", help="run each rank under Valgrind")
     add("--list", action="store_true", help="build the tests and print their commands, but run none")
     add("--verbose", "-v", action="store_true", help="show every test, and the output of those that fail")
     return parser.parse_intermixed_args()
@@ -76,7 +79,8 @@ def run_suite(suite: str, device: str, args: argparse.Namespace) -> Counter[Verd
         if case.gigabytes > args.gigabytes:
             print(f"SKIPPED {case.name}: needs --gigabytes {case.gigabytes}", flush=True)
             return case, Verdict.SKIPPED
-        result = case.run(args.prefix, device, args.seconds)
+        launched = replace(case, command=[*VALGRIND, *case.command]) if args.valgrind else case
+        result = launched.run(args.prefix, device, args.seconds)
         kind, why = verdict(result, reasons.get(case.name))
         log(case, "log").parent.mkdir(parents=True, exist_ok=True)
         log(case, "log").write_text(f"{result.output}\n{result.seconds:.1f} s\n")

@@ -74,7 +74,8 @@ class Case:
     def run(self, prefix: Path, device: str, seconds: int | None) -> Result:
         launcher = ["-launcher", "fork", "-localhost", "127.0.0.1", "-n", str(self.ranks)]
         if device == "two-hosts":
-            launcher += ["-hosts", "127.0.0.1:{0},127.0.0.2:{0}".format((self.ranks + 1) // 2)]
+            half = (self.ranks + 1) // 2
+            launcher += ["-hosts", f"127.0.0.1:{half},127.0.0.2:{half}"]
         limit = ["timeout", "--foreground", "--kill-after=5", str(seconds or self.seconds)]
         start = time.monotonic()
         with tempfile.TemporaryDirectory() as folder:

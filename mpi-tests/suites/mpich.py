@@ -12,7 +12,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from .cache import apt_get, cached, call, locked
@@ -51,7 +51,7 @@ def fetch(root: Path) -> None:
     for header in "include/mpitestconf.h", "dtpools/dtpoolsconf.h":
         (root / header).write_text("".join(f"#define {name} {value}\n" for name, value in DEFINITIONS.items()))
     call("bash", "maint/gentests_dtp.sh", "--with-dtpools-datatypes=MPI_INT,MPI_INT:4+MPI_DOUBLE:8", cwd=root)
-    shared = ["mtest.c", "mtest_common.c", "dtypes.c", *root.glob("dtpools/src/*.c")]
+    shared = ["mtest.c", "mtest_common.c", "dtypes.c", *map(str, root.glob("dtpools/src/*.c"))]
     for kind, flags in ("single", []), ("thread", ["-DMTEST_USE_THREAD"]):
         call(*compiler(root), "-c", f"mtest_{kind}.c", *flags, cwd=root / "util")
     call(*compiler(root), "-O1", "-c", *shared, cwd=root / "util")
@@ -129,4 +129,4 @@ def build(selected: Sequence[Case], prefix: Path) -> None:
     if missing:
         print(f"Compiling {len(missing)} of MPICH's tests", file=sys.stderr)
         with locked("mpich-build"), ThreadPoolExecutor(os.cpu_count()) as pool:
-            list(pool.map(lambda program: program.exists() or compile_one(root, program), sorted(missing)))
+            list(pool.map(partial(compile_one, root), [program for program in missing if not program.exists()]))

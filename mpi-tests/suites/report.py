@@ -19,7 +19,7 @@ class Verdict(Enum):
 
 def expected_failures(suite: str, cases: list[Case]) -> dict[str, str]:
     """The reason for each case that `expected/SUITE/*.txt` lists. A list named for a folder speaks of that folder."""
-    reasons = {}
+    reasons: dict[str, str] = {}
     folders = {case.program.partition("/")[0] for case in cases}
     for file in sorted((EXPECTED / suite).glob("*.txt")):
         for line in file.read_text().splitlines():
@@ -54,9 +54,9 @@ class Tally:
         for folder in [*folders, "total"]:
             found = [(case, kind) for case, kind in self.verdicts if folder in ("total", case.program.split("/")[0])]
             counts = Counter(kind for _, kind in found)
-            programs = {kind: {case.program for case, its in found if its == kind} for kind in Verdict}
+            failed = {case.program for case, kind in found if kind == Verdict.FAILED}
             total = len({case.program for case, _ in found})
             passed = total - len({case.program for case, kind in found if kind != Verdict.PASSED})
-            shares = f"{passed}/{total} {passed / total:4.0%}", f"{passed}/{passed + len(programs[Verdict.FAILED])}"
-            rows.append(f"{folder:10}" + "".join(f"{counts[kind]:9}" for kind in Verdict) + "%15s%17s" % shares)
+            shares = f"{passed:6}/{total:<3} {passed / total:4.0%}{passed:13}/{passed + len(failed)}"
+            rows.append(f"{folder:10}" + "".join(f"{counts[kind]:9}" for kind in Verdict) + shares)
         return "\n".join(rows)

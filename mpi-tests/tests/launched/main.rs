@@ -1,3 +1,6 @@
 //! Tests that launch real jobs. One binary holds them all, so that Nemesia is installed once.
 
 mod command;
+mod manual;
+mod semantics;
+mod toolchains;

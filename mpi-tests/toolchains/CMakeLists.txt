@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.18)
+project(sum C CXX)
+find_package(MPI 3.1 REQUIRED COMPONENTS C CXX)
+add_executable(sum sum.cpp)
+target_compile_features(sum PRIVATE cxx_std_17)
+target_link_libraries(sum MPI::MPI_CXX)
