@@ -6,6 +6,7 @@ mod copy;
 pub mod device;
 mod error;
 mod ids;
+pub mod interface;
 pub mod job;
 pub mod matching;
 mod packet;

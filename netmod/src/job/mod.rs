@@ -16,7 +16,9 @@ use std::sync::{Arc, Mutex, OnceLock};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+use crate::interface::Interface;
 use crate::pmi::{self, Key, LaunchError, Launcher, Membership};
+use crate::settings::Settings;
 use crate::{Rank, Result};
 
 pub(crate) use placement::{Block, Placement};
@@ -65,6 +67,7 @@ pub struct Job {
     placement: Arc<Placement>,
     local_ranks: Vec<Rank>,
     secret: OnceLock<[u8; 16]>,
+    interface: OnceLock<Result<Interface>>,
     host_names: Mutex<FxHashMap<HostId, String>>,
 }
 
@@ -122,6 +125,7 @@ impl Job {
             placement: member.placement,
             launcher: member.launcher,
             secret: OnceLock::new(),
+            interface: OnceLock::new(),
             host_names: Mutex::new([(host, host_name.clone())].into_iter().collect()),
         };
         if job.local_ranks[0] == job.rank {
@@ -202,6 +206,12 @@ impl Job {
     /// Before the first [`Job::fence`].
     pub fn secret(&self) -> [u8; 16] {
         *self.secret.get().expect("the fence brings the secret")
+    }
+
+    /// The network interface to listen on. In a job on several hosts the first call is a fence of its
+    /// own, so every rank must make it.
+    pub fn interface(&self, settings: &Settings) -> Result<Interface> {
+        self.interface.get_or_init(|| Interface::agree(self, settings)).clone()
     }
 
     /// Offers `value` to the other ranks, who can read it after the next fence. A key is published
