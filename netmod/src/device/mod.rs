@@ -3,6 +3,10 @@
 //! A device delivers each accepted packet once, in any order, or reports the peer failed. It never blocks on a peer,
 //! and one peer's full queue must not hold up another's. Order, matching, credits and queueing are the engine's.
 
+mod fabric;
+pub mod ofi;
+pub mod ofi_msg;
+
 use std::{os::fd::BorrowedFd, time::Duration};
 
 pub use crate::buffer::{Payload, Region};

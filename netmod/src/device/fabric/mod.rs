@@ -1,0 +1,214 @@
+//! What the `ofi` and `ofi-msg` devices share: all but the way in which peers find each other.
+
+mod backlog;
+pub(super) mod doorbell;
+pub(super) mod frame;
+pub(super) mod greeting;
+pub(super) mod provider;
+pub(super) mod raw;
+pub(super) mod strangers;
+#[cfg(test)]
+mod tests;
+pub(super) mod traffic;
+
+use std::os::fd::BorrowedFd;
+use std::time::{Duration, Instant};
+
+use self::backlog::Backlog;
+use self::doorbell::{Doorbell, SHORT_NAP};
+use self::traffic::Traffic;
+use super::{BulkToken, Device, Header, Inbox, Limits, Link, Payload, Posted, Region, Sleep, Wake};
+use crate::{Error, ErrorKind, Rank, Result};
+
+const LIMITS: Limits = Limits { payload: frame::PAYLOAD, eager: 2 * frame::PAYLOAD };
+
+/// How long a provider is given to finish what it holds, when a peer is abandoned or the device closes.
+const PATIENCE: Duration = Duration::from_secs(1);
+
+/// Whether the provider is known to have let go of a peer's memory.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Parting {
+    /// The connection is closed, and its transfers with it.
+    Severed,
+    /// Its transfers go on until they end or fail.
+    Lingering,
+}
+
+/// Makes and ends connections.
+pub(super) trait Connector: Send {
+    /// The device's name.
+    const NAME: &str;
+    /// Whether peers see the device close, and must be told that it is no failure.
+    const TAKES_LEAVE: bool;
+
+    /// Starts to connect to `peer`, unless that has begun.
+    fn dial(&mut self, peer: Rank, traffic: &mut Traffic) -> Result<()>;
+
+    /// Acts on the traffic's notices and on its own events, and returns whether there were any.
+    fn poll(&mut self, traffic: &mut Traffic, inbox: &mut dyn Inbox) -> bool;
+
+    /// Forgets `peer`.
+    fn hang_up(&mut self, peer: Rank, traffic: &Traffic) -> Parting;
+
+    /// What turns readable when it has events of its own.
+    fn descriptors(&self) -> Vec<Option<BorrowedFd<'_>>> {
+        Vec::new()
+    }
+
+    /// How long it can do without a poll.
+    fn prepare_sleep(&mut self, traffic: &Traffic) -> Sleep;
+}
+
+/// A device over libfabric.
+pub(super) struct Network<C: Connector> {
+    /// The connector's endpoints close first. `None` once the provider had to be closed to get memory back.
+    open: Option<(C, Traffic)>,
+    backlog: Backlog,
+    doorbell: Doorbell,
+}
+
+impl<C: Connector + 'static> Network<C> {
+    pub(super) fn boxed(connector: C, traffic: Traffic) -> Result<Box<dyn Device>> {
+        let doorbell = Doorbell::new(&[&[traffic.domain.descriptor()], &connector.descriptors()[..]].concat());
+        let open = Some((connector, traffic));
+        Ok(Box::new(Self { doorbell: doorbell?, open, backlog: Backlog::default() }))
+    }
+}
+
+impl<C: Connector> Network<C> {
+    fn traffic(&mut self) -> Option<&mut Traffic> {
+        self.open.as_mut().map(|(_, traffic)| traffic)
+    }
+
+    /// Polls into the backlog until `is_settled`, and returns whether that came in time.
+    fn settle(&mut self, mut is_settled: impl FnMut(&mut Traffic) -> bool) -> bool {
+        let Some((connector, traffic)) = &mut self.open else { return true };
+        let deadline = Instant::now() + PATIENCE;
+        while !is_settled(traffic) {
+            if Instant::now() > deadline {
+                return false;
+            }
+            if !(traffic.poll(&mut self.backlog) | connector.poll(traffic, &mut self.backlog)) {
+                std::thread::sleep(Duration::from_micros(50));
+            }
+        }
+        true
+    }
+
+    /// The last way to make a provider let go of memory.
+    #[cold]
+    fn close_provider(&mut self) {
+        let peers = self.open.take().map(|(_, traffic)| traffic.peers());
+        peers.into_iter().flatten().for_each(|peer| self.backlog.failed(peer, closed_early()));
+    }
+}
+
+fn closed_early() -> Error {
+    let message = "the ofi device had to close, to end a transfer with a peer that went silent; \
+                   ofi-msg can end one connection alone";
+    Error::new(ErrorKind::Device, message)
+}
+
+impl<C: Connector> Device for Network<C> {
+    fn name(&self) -> &'static str {
+        C::NAME
+    }
+
+    fn limits(&self) -> Limits {
+        LIMITS
+    }
+
+    fn connect(&mut self, peer: Rank) -> Result<Link> {
+        let (connector, traffic) = self.open.as_mut().ok_or_else(closed_early)?;
+        if traffic.route(peer).is_some() {
+            return Ok(Link::Ready);
+        }
+        self.doorbell.saw_activity();
+        connector.dial(peer, traffic).map(|()| Link::Pending)
+    }
+
+    #[inline]
+    fn send(&mut self, peer: Rank, header: &Header, payload: Payload<'_>) -> Posted {
+        self.traffic().map_or(Posted::Full, |traffic| traffic.send(peer, header, payload))
+    }
+
+    #[inline]
+    fn flush(&mut self) -> bool {
+        self.traffic().is_some_and(Traffic::flush)
+    }
+
+    fn poll(&mut self, inbox: &mut dyn Inbox) -> bool {
+        if !self.backlog.is_empty() {
+            self.backlog.replay(inbox);
+            return true;
+        }
+        let Some((connector, traffic)) = &mut self.open else { return false };
+        let any = traffic.poll(inbox) | connector.poll(traffic, inbox);
+        if any {
+            self.doorbell.saw_activity();
+        }
+        any
+    }
+
+    fn expect_bulk(&mut self, peer: Rank, token: BulkToken, region: Region) -> bool {
+        self.traffic().is_some_and(|traffic| traffic.expect_bulk(peer, token, region))
+    }
+
+    fn send_bulk(&mut self, peer: Rank, token: BulkToken, region: Region) -> Posted {
+        self.traffic().map_or(Posted::Full, |traffic| traffic.send_bulk(peer, token, region))
+    }
+
+    fn abandon(&mut self, peer: Rank) {
+        if let Some((connector, traffic)) = &mut self.open {
+            traffic.push_out(peer);
+            traffic.set_route(peer, None);
+            let parting = connector.hang_up(peer, traffic);
+            let unwanted = traffic.turn_away(peer);
+            if parting == Parting::Lingering {
+                unwanted.into_iter().for_each(|(tag, len)| traffic.discard(tag, len));
+                if !self.settle(|traffic| !traffic.holds_region_of(peer)) {
+                    self.close_provider();
+                }
+            }
+        }
+        self.traffic().into_iter().for_each(|traffic| traffic.disown(peer));
+        self.backlog.forget(peer);
+    }
+
+    fn descriptor(&self) -> Option<BorrowedFd<'_>> {
+        Some(self.doorbell.descriptor())
+    }
+
+    fn prepare_sleep(&mut self, _: Wake) -> Sleep {
+        self.doorbell.clear();
+        let Some((connector, traffic)) = self.open.as_mut().filter(|_| self.backlog.is_empty()) else {
+            return if self.backlog.is_empty() { Sleep::UntilWoken } else { Sleep::NotYet };
+        };
+        let for_held = if traffic.flush() { Sleep::AtMost(SHORT_NAP) } else { Sleep::UntilWoken };
+        let for_connections = connector.prepare_sleep(traffic);
+        if !traffic.domain.may_sleep() || traffic.reap() || !traffic.notices.is_empty() {
+            return Sleep::NotYet;
+        }
+        shortest([for_held, for_connections, self.doorbell.sleep()])
+    }
+}
+
+fn shortest(sleeps: [Sleep; 3]) -> Sleep {
+    let length = |sleep: &Sleep| match *sleep {
+        Sleep::NotYet => None,
+        Sleep::AtMost(length) => Some(length),
+        Sleep::UntilWoken => Some(Duration::MAX),
+    };
+    sleeps.into_iter().min_by_key(length).unwrap_or(Sleep::NotYet)
+}
+
+impl<C: Connector> Drop for Network<C> {
+    /// What was accepted is given a moment to leave.
+    fn drop(&mut self) {
+        let mut untold = self.traffic().filter(|_| C::TAKES_LEAVE).map(|traffic| traffic.peers()).unwrap_or_default();
+        self.settle(|traffic| {
+            untold.retain(|&peer| !traffic.take_leave(peer));
+            !traffic.flush() && untold.is_empty() && !traffic.is_sending()
+        });
+    }
+}

@@ -1,0 +1,82 @@
+//! Frames and greetings, as bytes.
+
+use proptest::collection::vec;
+use proptest::prelude::*;
+
+use super::*;
+use crate::device::WIRE_VERSION;
+use crate::device::fabric::frame::{Frame, PAYLOAD, Packets, Pass, tag};
+use crate::device::fabric::greeting::{Greeting, Membership, Unwelcome};
+
+const GREETING: Greeting<'_> =
+    Greeting { sender: Rank(3), pass: Pass { rank: Rank(5), key: 77 }, address: b"10.0.0.1:4000" };
+
+fn frame_of(key: u64, payloads: &[Vec<u8>]) -> Vec<u8> {
+    let mut frame = Frame::new();
+    frame.restart(&key.to_le_bytes());
+    payloads.iter().for_each(|payload| frame.push(&header(payload.len() as u64), Payload::Bytes(payload)));
+    let len = frame.len();
+    frame.room()[..len].to_vec()
+}
+
+#[test]
+fn an_empty_frame_has_room_for_the_largest_packet() {
+    assert_eq!(Packets::of(&frame_of(1, &[vec![0; PAYLOAD]]), 1).unwrap().count(), 1);
+}
+
+#[test]
+fn a_greeting_is_refused_by_what_differs() {
+    let member = |jobs: Vec<Arc<Job>>| jobs[0].fence().map(|()| (Membership::of(&jobs[0]), jobs)).unwrap();
+    let (ours, jobs) = member(Job::in_process(&[0]));
+    let (later, _) = member(vec![jobs[0].next_generation().unwrap()]);
+    let bytes = GREETING.encode(&ours);
+    assert_eq!(Greeting::check(&bytes, &ours), Ok(GREETING));
+    assert_eq!(Greeting::check(&bytes, &later), Err(Unwelcome::Generation(0)));
+    assert_eq!(Greeting::check(&bytes, &Membership::by_secret(jobs[0].secret())), Err(Unwelcome::Job(jobs[0].id())));
+    assert_eq!(Greeting::check(&[&bytes[..], &[0; 512]].concat(), &ours), Err(Unwelcome::Garbage));
+
+    let other_version = [b"Nemesi", &[99, 0][..], b"9.8.7\x1b\0\0\0\0\0\0\0\0\0\0"].concat();
+    let message = Greeting::check(&other_version, &ours).unwrap_err().to_string();
+    let names =
+        ["9.8.7 with wire format 99".into(), format!("{} with wire format {WIRE_VERSION}", env!("CARGO_PKG_VERSION"))];
+    assert!(names.iter().all(|name| message.contains(name)), "{message}");
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
+    #[test]
+    fn a_frame_gives_back_its_packets_to_the_holder_of_its_key(key: u64, payloads in vec(vec(any::<u8>(), 0..40), 0..9)) {
+        let bytes = frame_of(key, &payloads);
+        let expected = payloads.iter().map(|payload| Ok((header(payload.len() as u64), &payload[..])));
+        prop_assert!(Packets::of(&bytes, key).unwrap().eq(expected));
+        prop_assert!(Packets::of(&bytes, !key).is_none());
+    }
+
+    #[test]
+    fn a_frame_that_is_cut_inside_a_packet_ends_in_an_error(len in 0..40_usize, cut in 1..32_usize) {
+        let bytes = frame_of(0, &[vec![1; 3], vec![2; len]]);
+        let results: Vec<_> = Packets::of(&bytes[..bytes.len() - cut], 0).unwrap().map(|it| it.is_ok()).collect();
+        prop_assert_eq!(results, [true, false]);
+    }
+
+    #[test]
+    fn no_changed_or_shortened_greeting_passes_for_the_original(at in 0..77_usize, flip in 1..=255_u8, secret: [u8; 16]) {
+        let membership = Membership::by_secret(secret);
+        let mut bytes = GREETING.encode(&membership);
+        prop_assert_ne!(Greeting::check(&bytes[..at], &membership), Ok(GREETING));
+        bytes[at] ^= flip;
+        let is_in_release_name = (8..24).contains(&at);
+        prop_assert_eq!(Greeting::check(&bytes, &membership) == Ok(GREETING), is_in_release_name);
+    }
+
+    #[test]
+    fn the_receives_for_frames_match_no_bulk(key: u64, token: u32, rank: u32, bits in 34..=64_u32) {
+        let mask = u64::MAX >> (64 - bits);
+        let (wanted, ignore) = tag::any_frame(mask);
+        let matches = |tag: u64| tag | ignore == wanted | ignore;
+        prop_assert!(matches(tag::GREETING) && matches(tag::packets(Rank(rank))));
+        prop_assert!(!matches(tag::bulk(key, BulkToken(token), mask)));
+        prop_assert_eq!(tag::sender(tag::packets(Rank(rank))), Rank(rank));
+    }
+}
