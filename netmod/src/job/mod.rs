@@ -17,14 +17,14 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::interface::Interface;
+use crate::packet::WIRE_VERSION;
 use crate::pmi::{self, Key, LaunchError, Launcher, Membership};
 use crate::settings::Settings;
 use crate::{Rank, Result};
 
+#[cfg(fuzzing)]
+pub use crate::pmi::wire::exercise as exercise_pmi;
 pub(crate) use placement::{Block, Placement};
-
-/// Rises whenever the bytes that ranks exchange, on any device, change their meaning.
-pub const WIRE_FORMAT: u32 = 1;
 
 /// The longest value that [`Job::publish`] takes, in bytes.
 pub const MAX_VALUE: usize = 64 * 1024;
@@ -162,6 +162,11 @@ impl Job {
         self.placement.host_of(rank)
     }
 
+    /// The ranks on `host`, in rising order.
+    pub fn ranks_on(&self, host: HostId) -> impl Iterator<Item = Rank> {
+        self.placement.ranks_on(host, self.size)
+    }
+
     /// The ranks on this host, this one included, in rising order.
     pub fn local_ranks(&self) -> &[Rank] {
         &self.local_ranks
@@ -288,7 +293,7 @@ impl fmt::Debug for Job {
 
 /// What rank 0 tells everyone. Its layout never changes, so that any two versions can read it.
 struct Charter {
-    wire_format: u32,
+    wire_format: u16,
     secret: [u8; 16],
     version: &'static str,
 }
@@ -298,7 +303,7 @@ impl Charter {
         let mut secret = [0; 16];
         rustix::rand::getrandom(&mut secret, rustix::rand::GetRandomFlags::empty())
             .map_err(|errno| LaunchError::NoRandomness(errno.into()))?;
-        Ok(Self { wire_format: WIRE_FORMAT, secret, version: env!("CARGO_PKG_VERSION") })
+        Ok(Self { wire_format: WIRE_VERSION, secret, version: env!("CARGO_PKG_VERSION") })
     }
 
     fn encode(&self) -> Vec<u8> {
@@ -310,8 +315,8 @@ impl Charter {
         let short = || LaunchError::Protocol("rank 0's charter is cut short".into());
         let (format, rest) = bytes.split_first_chunk().ok_or_else(short)?;
         let (secret, version) = rest.split_first_chunk().ok_or_else(short)?;
-        match u32::from_be_bytes(*format) {
-            WIRE_FORMAT => Ok(*secret),
+        match u16::from_be_bytes(*format) {
+            WIRE_VERSION => Ok(*secret),
             their_format => Err(LaunchError::WireFormat {
                 rank: reader.0,
                 their_format,

@@ -43,6 +43,16 @@ impl Placement {
         }))
     }
 
+    /// From the name of each rank's host in turn. `None` if there are no ranks.
+    pub fn from_names(names: Vec<Vec<u8>>) -> Option<Self> {
+        let mut numbers = rustc_hash::FxHashMap::default();
+        let number = |name| {
+            let next = numbers.len() as u32;
+            *numbers.entry(name).or_insert(next)
+        };
+        Self::from_hosts(&names.into_iter().map(number).collect::<Vec<_>>())
+    }
+
     pub fn host_of(&self, rank: Rank) -> HostId {
         let rank = rank.0 % self.period;
         let index = self.blocks.partition_point(|&(first, _)| first <= rank) - 1;

@@ -50,7 +50,7 @@ fn keys_that_would_break_the_launchers_lines_are_refused() {
 
 #[test]
 fn another_wire_format_is_refused_with_both_versions_named() {
-    let theirs = Charter { wire_format: WIRE_FORMAT + 1, secret: [0; 16], version: "9.9.9" };
+    let theirs = Charter { wire_format: WIRE_VERSION + 1, secret: [0; 16], version: "9.9.9" };
     let error = Charter::secret_in(&theirs.encode(), Rank(3)).unwrap_err();
     let message = error.to_string();
     for part in ["rank 3", "9.9.9", env!("CARGO_PKG_VERSION")] {

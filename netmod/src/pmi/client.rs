@@ -3,22 +3,25 @@
 use std::io::{self, BufReader};
 use std::net::TcpStream;
 use std::os::fd::{AsFd, BorrowedFd, FromRawFd, OwnedFd, RawFd};
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
-use rustc_hash::FxHashMap;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::{FdFlags, fcntl_setfd, retry_on_intr};
 use rustix::net::{SendFlags, sockopt};
 
 use super::wire::{self, END_OF_VALUE, Reply};
-use super::{Key, LaunchError, Launcher, Membership, lock, this_host, variable};
+use super::{Key, LaunchError, Launcher, Membership, death_signal, join_once, lock, this_host, variable};
 use crate::Rank;
 use crate::job::{MAX_VALUE, Placement};
 
 /// How long an aborting rank waits for the launcher to act, so that the code it asked for, and not
 /// this rank's exit, decides the job's status.
 const ABORT_WAIT: Timespec = Timespec { tv_sec: 2, tv_nsec: 0 };
+
+const FENCE: &str = "barrier_in";
+
+/// How often a rank in a fence looks for a signal that another thread took, and how long it then still waits.
+const FENCE_CHECK: Timespec = Timespec { tv_sec: 1, tv_nsec: 0 };
 
 /// Slurm and Hydra read a request into 1 KiB, whatever they give as the longest value.
 const MAX_PIECE: usize = 512;
@@ -59,6 +62,7 @@ pub(crate) fn over_socket(socket: OwnedFd, rank: Rank, size: u32) -> Result<Memb
         return Err(LaunchError::Protocol(place));
     }
     fcntl_setfd(&socket, FdFlags::CLOEXEC).map_err(|errno| LaunchError::Lost(errno.into()))?;
+    death_signal::catch();
     let mut client = Client { socket, turn: Mutex::new(()), store: String::new(), piece_len: 0 };
     client.demand("init pmi_version=1 pmi_subversion=1", "response_to_init")?;
     let longest: usize = client.demand("get_maxes", "maxes")?.parsed("vallen_max")?;
@@ -86,12 +90,27 @@ impl Client {
     fn ask(&self, request: &str, answer: &str) -> Result<Reply, LaunchError> {
         let _turn = lock(&self.turn);
         send(&self.socket, &format!("cmd={request}"))?;
+        if request == FENCE {
+            self.await_fence()?;
+        }
         // The launcher never speaks unasked, so the buffer holds nothing past the reply.
         let reply = Reply::read(&mut BufReader::with_capacity(1024, Reader(self.socket.as_fd())))?;
         if reply.field("cmd") != Some(answer) {
             return Err(reply.unexpected());
         }
         Ok(reply)
+    }
+
+    /// A fence that a dead rank never entered would last for ever.
+    fn await_fence(&self) -> Result<(), LaunchError> {
+        loop {
+            let is_doomed = death_signal::take();
+            match poll(&mut [PollFd::new(&self.socket, PollFlags::IN)], Some(&FENCE_CHECK)) {
+                Ok(0) if is_doomed => return Err(LaunchError::DeathInFence),
+                Ok(0) | Err(rustix::io::Errno::INTR) => {}
+                _ => return Ok(()),
+            }
+        }
     }
 
     fn demand(&self, request: &str, answer: &str) -> Result<Reply, LaunchError> {
@@ -114,15 +133,10 @@ impl Client {
         let key = |owner| Key { owner, name: "nemesia.place".into() };
         self.put(&key(rank), this_host().as_bytes())?;
         self.fence()?;
-        let mut numbers = FxHashMap::default();
-        let mut hosts = Vec::new();
-        for peer in (0..size).map(Rank) {
-            let name =
-                self.get(&key(peer))?.ok_or(LaunchError::NotPublished { rank: peer.0, key: "host name".into() })?;
-            let next = numbers.len() as u32;
-            hosts.push(*numbers.entry(name).or_insert(next));
-        }
-        Ok(Placement::from_hosts(&hosts).expect("the job has this rank at least"))
+        let name =
+            |peer| self.get(&key(Rank(peer)))?.ok_or(LaunchError::NotPublished { rank: peer, key: "host name".into() });
+        Ok(Placement::from_names((0..size).map(name).collect::<Result<_, _>>()?)
+            .expect("the job has this rank at least"))
     }
 }
 
@@ -146,7 +160,7 @@ impl Launcher for Client {
     }
 
     fn fence(&self) -> Result<(), LaunchError> {
-        self.demand("barrier_in", "barrier_out").map(drop)
+        self.demand(FENCE, "barrier_out").map(drop)
     }
 
     fn get(&self, key: &Key) -> Result<Option<Vec<u8>>, LaunchError> {
@@ -197,14 +211,6 @@ fn send(socket: &OwnedFd, request: &str) -> Result<(), LaunchError> {
         // A C program does not ignore SIGPIPE, and a dead launcher should be an error.
         let sent = retry_on_intr(|| rustix::net::send(socket, rest, SendFlags::NOSIGNAL));
         rest = &rest[sent.map_err(|errno| LaunchError::Lost(errno.into()))?..];
-    }
-    Ok(())
-}
-
-fn join_once() -> Result<(), LaunchError> {
-    static JOINED: AtomicBool = AtomicBool::new(false);
-    if JOINED.swap(true, Ordering::Relaxed) {
-        return Err(LaunchError::AlreadyJoined);
     }
     Ok(())
 }

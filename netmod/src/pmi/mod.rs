@@ -3,16 +3,20 @@
 //! A process that was plainly started as one of several ranks never falls back to running alone.
 
 mod client;
+mod death_signal;
 mod in_process;
+mod pmix;
 #[cfg(test)]
 mod tests;
 pub(crate) mod wire;
 
 use std::io;
 use std::os::fd::BorrowedFd;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use crate::job::{MAX_KEY, MAX_VALUE, Placement, WIRE_FORMAT};
+use crate::job::{MAX_KEY, MAX_VALUE, Placement};
+use crate::packet::WIRE_VERSION;
 use crate::{Error, ErrorKind, Rank};
 
 pub(crate) use client::over_socket;
@@ -34,6 +38,15 @@ pub(crate) enum LaunchError {
     Lost(#[source] io::Error),
     #[error("unexpected answer from the launcher: {0}")]
     Protocol(String),
+    #[error(
+        "the launcher offers PMIx, but its library cannot be loaded: {0}; install it (Debian: libpmix2), or put its \
+         folder in LD_LIBRARY_PATH"
+    )]
+    NoPmix(String),
+    #[error("the launcher's PMIx answers {call} with {status}")]
+    Pmix { call: &'static str, status: String },
+    #[error("the launcher signals that a rank has died while the ranks were exchanging addresses")]
+    DeathInFence,
     #[error("rank {rank} has published no {key:?}; do all ranks have the same NEMESIA_DEVICES?")]
     NotPublished { rank: u32, key: String },
     #[error("the key {0:?} is not up to {MAX_KEY} letters, digits, dots, dashes and underscores")]
@@ -41,11 +54,11 @@ pub(crate) enum LaunchError {
     #[error("cannot publish {0} bytes: the limit is {MAX_VALUE}")]
     ValueTooLong(usize),
     #[error(
-        "rank {rank} runs Nemesia {ours} (wire format {WIRE_FORMAT}), but rank 0 runs Nemesia \
+        "rank {rank} runs Nemesia {ours} (wire format {WIRE_VERSION}), but rank 0 runs Nemesia \
          {their_version} (wire format {their_format}); install one version on every host",
         ours = env!("CARGO_PKG_VERSION")
     )]
-    WireFormat { rank: u32, their_format: u32, their_version: String },
+    WireFormat { rank: u32, their_format: u16, their_version: String },
     #[error("cannot draw the job's secret: {0}")]
     NoRandomness(#[source] io::Error),
     #[error("a restarted job of several ranks needs a PMI-1 launcher, such as Hydra's mpiexec")]
@@ -114,9 +127,19 @@ pub(crate) fn detect() -> Result<Membership, LaunchError> {
         client::inherited()
     } else if variable("PMI_PORT").is_some() {
         client::by_port()
+    } else if variable("PMIX_NAMESPACE").is_some() && variable("PMIX_RANK").is_some() {
+        pmix::join()
     } else {
         refuse_foreign_launcher(variable).map(|()| alone())
     }
+}
+
+fn join_once() -> Result<(), LaunchError> {
+    static JOINED: AtomicBool = AtomicBool::new(false);
+    if JOINED.swap(true, Ordering::Relaxed) {
+        return Err(LaunchError::AlreadyJoined);
+    }
+    Ok(())
 }
 
 const USE_HYDRA: &str = "start it with `nemesia run`, or with MPICH's mpiexec";
@@ -154,6 +177,6 @@ fn this_host() -> String {
 }
 
 /// Locks state that a panic cannot leave half-changed.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn lock<T: ?Sized>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
