@@ -9,6 +9,7 @@ mod ids;
 pub mod interface;
 pub mod job;
 pub mod matching;
+pub mod oob;
 mod packet;
 mod pmi;
 pub mod settings;
