@@ -3,6 +3,7 @@
 pub mod attribute;
 pub mod datatype;
 mod comm;
+pub mod collective;
 pub mod context;
 pub mod envelope;
 pub mod errhandler;
@@ -13,6 +14,7 @@ pub mod op;
 pub mod status;
 mod sync;
 mod world;
+pub mod topology;
 
 pub use attribute::Attributes;
 pub use datatype::{Data, Datatype};

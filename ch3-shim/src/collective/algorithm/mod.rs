@@ -1,0 +1,153 @@
+//! The algorithms. Each turns a call into this rank's steps, and touches neither memory nor the channel.
+//!
+//! A choice between algorithms may depend only on what every rank knows. An algorithm leaves nothing under way.
+
+#![forbid(unsafe_code)]
+
+mod alltoall;
+mod circulant;
+mod direct;
+mod inter;
+mod reduce;
+mod scan;
+mod spread;
+#[cfg(test)]
+mod tests;
+mod tree;
+
+use super::schedule::{Algebra, Area, Builder, Schedule, Side, Sizes, Span};
+use super::team::{Levels, Team};
+use crate::topology::Neighbors;
+
+/// So many ranks of one host talk to one another directly. That takes one round, which matters most when they
+/// outnumber the cores and each round costs every rank a context switch.
+const FEW_RANKS: u32 = 8;
+
+/// Which collective. Its `v` and `w` forms differ only in their sizes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "these are MPI's names")]
+pub enum Kind {
+    Barrier,
+    Broadcast,
+    Gather,
+    Scatter,
+    Allgather,
+    Alltoall,
+    Reduce,
+    Allreduce,
+    ReduceScatter,
+    Scan,
+    Exscan,
+    NeighborAllgather,
+    NeighborAlltoall,
+}
+
+/// The root of a collective.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Root {
+    /// This rank. On an intercommunicator, a rank of the remote group.
+    Rank(u32),
+    /// On an intercommunicator, this process.
+    Me,
+    /// On an intercommunicator, another process of the local group.
+    Bystander,
+}
+
+/// All that a schedule depends on, besides the communicator.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Call {
+    pub kind: Kind,
+    pub root: Root,
+    /// The blocks of the send area. A reduce-scatter's input has these sizes even in place.
+    pub send: Sizes,
+    /// The blocks of the receive area, which a broadcast's data is in.
+    pub receive: Sizes,
+    pub in_place: bool,
+    pub algebra: Algebra,
+}
+
+/// A communicator, as algorithms see it.
+#[derive(Debug)]
+pub struct Shape {
+    pub by_rank: Team,
+    pub by_host: Team,
+    /// The remote group's size, or 0.
+    pub remote: u32,
+}
+
+impl Shape {
+    fn for_reduction(&self, plan: &Builder) -> &Team {
+        if plan.algebra.commutative { &self.by_host } else { &self.by_rank }
+    }
+}
+
+pub fn build(shape: &Shape, neighbors: Option<&Neighbors>, call: &Call) -> Schedule {
+    let mut plan = Builder::new(call.algebra, call.kind == Kind::Barrier);
+    match (call.kind, neighbors) {
+        (Kind::NeighborAllgather | Kind::NeighborAlltoall, Some(neighbors)) => {
+            with_neighbors(&mut plan, neighbors, call)
+        }
+        _ if shape.remote > 0 => inter::build(&mut plan, shape, call),
+        _ => within_group(&mut plan, shape, call),
+    }
+    plan.finish()
+}
+
+fn within_group(plan: &mut Builder, shape: &Shape, call: &Call) {
+    let (size, me) = (shape.by_rank.size, shape.by_rank.me);
+    let root = if let Root::Rank(root) = call.root { root } else { 0 };
+    let send = |blocks| Span::start_of(Area::Send, call.send.start(blocks));
+    let receive = |blocks| Span::start_of(Area::Receive, call.receive.start(blocks));
+    let input = |blocks| if call.in_place { receive(blocks) } else { send(blocks) };
+    let my_block = || if call.in_place { receive(size).block(&call.receive, me) } else { send(1) };
+    let reducers = shape.for_reduction(plan);
+    match call.kind {
+        Kind::Broadcast => spread::broadcast(plan, &shape.by_host, shape.by_host.position_of(root), receive(1)),
+        Kind::Gather if me == root => spread::gather(plan, shape, root, &call.receive, my_block(), receive(size)),
+        Kind::Gather => spread::gather(plan, shape, root, &call.send, send(1), Span::NOTHING),
+        Kind::Scatter if me == root => {
+            let mine = if call.in_place { Span::NOTHING } else { receive(1) };
+            spread::scatter(plan, shape, root, &call.send, send(size), mine);
+        }
+        Kind::Scatter => spread::scatter(plan, shape, root, &call.receive, Span::NOTHING, receive(1)),
+        Kind::Allgather => spread::allgather(plan, &shape.by_host, &call.receive, my_block(), receive(size)),
+        Kind::Alltoall => match (&call.receive, call.in_place) {
+            (Sizes::Even(block), _) if call.in_place || call.send == call.receive => {
+                alltoall::alltoall(plan, shape, *block, input(size), receive(size));
+            }
+            (sizes, true) => direct::swap(plan, &shape.by_rank, sizes, receive(size)),
+            (sizes, false) => {
+                let outgoing = |to| send(size).block(&call.send, to);
+                direct::exchange(plan, &shape.by_rank, outgoing, |from| receive(size).block(sizes, from));
+            }
+        },
+        Kind::Reduce => {
+            reduce::reduce(plan, reducers, reducers.position_of(root), input(1), (me == root).then(|| receive(1)));
+        }
+        Kind::Barrier | Kind::Allreduce => reduce::allreduce(plan, reducers, input(1), receive(1)),
+        Kind::ReduceScatter => {
+            let input = Span { area: input(0).area, ..send(size) };
+            reduce::reduce_scatter(plan, reducers, &call.send, input, Span::start_of(Area::Receive, call.send.of(me)));
+        }
+        Kind::Scan => scan::inclusive(plan, &shape.by_rank, input(1), receive(1)),
+        Kind::Exscan => scan::exclusive(plan, &shape.by_rank, input(1), receive(1)),
+        Kind::NeighborAllgather | Kind::NeighborAlltoall => unreachable!("refused without a topology"),
+    }
+}
+
+fn with_neighbors(plan: &mut Builder, neighbors: &Neighbors, call: &Call) {
+    let block = |area, sizes: &Sizes, index| Span { area, offset: sizes.start(index), len: sizes.of(index) };
+    for index in 0..neighbors.sources.len() {
+        // What a rank sends downwards in a grid arrives from above, even when one rank is both neighbours.
+        let index = if neighbors.in_opposite_pairs { index ^ 1 } else { index };
+        if let Some(source) = neighbors.sources[index] {
+            plan.receive(source, block(Area::Receive, &call.receive, index as u32));
+        }
+    }
+    for (&destination, index) in neighbors.destinations.iter().zip(0..) {
+        let index = if call.kind == Kind::NeighborAllgather { 0 } else { index };
+        if let Some(destination) = destination {
+            plan.send(destination, block(Area::Send, &call.send, index));
+        }
+    }
+}

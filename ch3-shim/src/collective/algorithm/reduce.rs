@@ -1,0 +1,126 @@
+//! Reductions: which algorithm serves which size and team, and the one for small data.
+//!
+//! Either one rank computes an element and the others copy it, or all compute it with the same operands in the same
+//! order. So every rank gets the same bits.
+
+use super::{Builder, FEW_RANKS, Side, Sizes, Span, Team, circulant, direct, spread, tree};
+
+/// From this many bytes on, ranks share out the elements, and each reduces only its share.
+const SHARE_FROM: usize = 8 << 10;
+/// Up to this many bytes, another message within a host costs less than another round.
+const TINY: usize = 512;
+
+fn is_shared_out(plan: &Builder, team: &Team, len: usize) -> bool {
+    len >= SHARE_FROM && len / plan.algebra.unit >= team.size as usize
+}
+
+fn shares(plan: &Builder, team: &Team, len: usize) -> Sizes {
+    let unit = plan.algebra.unit;
+    Sizes::shares(len, if 64 % unit == 0 { 64 } else { unit }, team.size)
+}
+
+/// Leaves this rank's block of the result in its place in `work`, which may be `input`.
+fn reduce_shares(plan: &mut Builder, team: &Team, sizes: &Sizes, input: Span, work: Span) {
+    let algorithm = if plan.algebra.commutative { circulant::reduce_scatter } else { direct::reduce_scatter };
+    algorithm(plan, team, sizes, input, work);
+}
+
+pub fn allreduce(plan: &mut Builder, team: &Team, input: Span, output: Span) {
+    if let Some(levels) = team.levels(0) {
+        reduce(plan, &levels.host, levels.leader, input, Some(output));
+        if let Some(leaders) = &levels.leaders {
+            allreduce(plan, leaders, output, output);
+        }
+        spread::broadcast(plan, &levels.host, levels.leader, output);
+    } else if is_shared_out(plan, team, input.len) {
+        let sizes = shares(plan, team, input.len);
+        reduce_shares(plan, team, &sizes, input, output);
+        circulant::allgather(plan, team, &sizes, output, None);
+    } else {
+        let radix = if team.is_on_one_host() && input.len <= TINY { FEW_RANKS } else { 2 };
+        butterfly(plan, team, radix, input, output);
+    }
+}
+
+/// Only the root needs an `output`; the others may work in theirs.
+pub fn reduce(plan: &mut Builder, team: &Team, root: u32, input: Span, output: Option<Span>) {
+    if team.size <= 2 || !is_shared_out(plan, team, input.len / team.size.ilog2() as usize) {
+        return tree::reduce(plan, team, root, input, output);
+    }
+    let work = output.unwrap_or_else(|| plan.scratch(input.len));
+    if let Some(levels) = team.levels(root) {
+        reduce(plan, &levels.host, levels.leader, input, Some(work));
+        if let Some(leaders) = &levels.leaders {
+            reduce(plan, leaders, levels.root, work, Some(work));
+        }
+    } else {
+        let sizes = shares(plan, team, input.len);
+        reduce_shares(plan, team, &sizes, input, work);
+        tree::gather(plan, team, root, &sizes, work.block(&sizes, team.me), Some(work));
+    }
+}
+
+/// `sizes` are in rank order, and `output` may overlap `input`.
+pub fn reduce_scatter(plan: &mut Builder, team: &Team, sizes: &Sizes, input: Span, output: Span) {
+    let work = plan.scratch(input.len);
+    if input.len < SHARE_FROM || team.levels(0).is_some() {
+        allreduce(plan, team, input, work);
+    } else {
+        reduce_shares(plan, team, sizes, input, work);
+    }
+    plan.copy(work.block(sizes, team.peer(team.me)), output);
+}
+
+/// An allreduce in which groups of up to `radix` ranks tell one another all that they have, round after round.
+fn butterfly(plan: &mut Builder, team: &Team, radix: u32, input: Span, output: Span) {
+    let mut radices = Vec::new();
+    let mut players = 1;
+    while team.size / players > 1 {
+        let next = radix.min(team.size / players);
+        radices.push(next);
+        players *= next;
+    }
+    // Ranks beyond a product of radices sit out: the first few pairs each play as one.
+    let pairs = team.size - players;
+    let paired = team.me < 2 * pairs;
+    if paired && team.me % 2 == 0 {
+        plan.send(team.peer(team.me + 1), input);
+        plan.wait();
+        plan.receive(team.peer(team.me + 1), output);
+        return plan.wait();
+    }
+    let mut partial = input;
+    if paired {
+        plan.receive_reduce(team.peer(team.me - 1), Side::Left, input, output);
+        plan.wait();
+        partial = output;
+    }
+    let me = if paired { team.me / 2 } else { team.me - pairs };
+    let slots: Vec<Span> = (0..radix.min(team.size)).map(|_| plan.scratch(input.len)).collect();
+    let mut stride = 1;
+    for radix in radices {
+        let seat = me / stride % radix;
+        let peer = |other: u32| {
+            let player = me - seat * stride + other * stride;
+            team.peer(if player < pairs { 2 * player + 1 } else { player + pairs })
+        };
+        let others = (1..radix).map(|distance| (seat + distance) % radix);
+        others.clone().for_each(|other| plan.send(peer(other), partial));
+        others.for_each(|other| plan.receive(peer(other), slots[other as usize]));
+        plan.wait();
+        let operand = |other: u32| if other == seat { partial } else { slots[other as usize] };
+        let mut right = operand(radix - 1);
+        for other in (0..radix - 1).rev() {
+            let into = if other == 0 { output } else { slots[radix as usize - 1] };
+            plan.reduce(operand(other), right, into);
+            right = into;
+        }
+        partial = output;
+        stride *= radix;
+    }
+    plan.copy(partial, output);
+    if paired {
+        plan.send(team.peer(team.me - 1), output);
+        plan.wait();
+    }
+}

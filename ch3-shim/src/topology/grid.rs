@@ -1,0 +1,107 @@
+//! Cartesian grids, numbered with the last axis changing fastest.
+
+use crate::{Result, ensure};
+
+/// One dimension of a grid.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Axis {
+    /// The number of ranks along it, at least 1.
+    pub len: u32,
+    /// Whether its ends are joined.
+    pub periodic: bool,
+}
+
+impl Axis {
+    fn wrap(self, coordinate: i64) -> Option<u32> {
+        let wrapped = coordinate.rem_euclid(self.len.into());
+        (self.periodic || wrapped == coordinate).then_some(wrapped as u32)
+    }
+}
+
+/// A Cartesian grid. With no axes it has one rank.
+#[derive(Clone, Debug)]
+pub struct Grid(Vec<Axis>);
+
+impl Grid {
+    /// A grid, unless it has more than `ranks` places.
+    pub fn new(axes: Vec<Axis>, ranks: u32) -> Result<Self> {
+        let size = axes.iter().fold(1u64, |size, axis| size.saturating_mul(axis.len.into()));
+        ensure!(size > 0, Dims, "a dimension of the grid is 0");
+        ensure!(size <= ranks.into(), Arg, "the grid has {size} places, but the communicator only {ranks} ranks");
+        Ok(Self(axes))
+    }
+
+    /// The dimensions.
+    pub fn axes(&self) -> &[Axis] {
+        &self.0
+    }
+
+    /// The number of ranks.
+    pub fn size(&self) -> u32 {
+        self.stride_before(0)
+    }
+
+    /// Where a rank lies.
+    pub fn coordinates(&self, rank: u32) -> impl Iterator<Item = u32> {
+        self.0.iter().scan(self.size(), move |stride, axis| {
+            *stride /= axis.len;
+            Some(rank / *stride % axis.len)
+        })
+    }
+
+    /// The rank at these coordinates, which wrap around on periodic axes.
+    pub fn rank_at(&self, coordinates: &[i32]) -> Result<u32> {
+        self.0.iter().zip(coordinates).enumerate().try_fold(0, |rank, (index, (axis, &coordinate))| {
+            let wrapped = axis.wrap(coordinate.into());
+            ensure!(wrapped.is_some(), Arg, "coordinate {index} is {coordinate}, outside 0 to {}", axis.len - 1);
+            Ok(rank * axis.len + wrapped.unwrap_or(0))
+        })
+    }
+
+    /// The rank `distance` places from `rank` along an axis, unless that is past the border.
+    pub fn shifted(&self, rank: u32, axis: usize, distance: i64) -> Option<u32> {
+        let stride = self.stride_before(axis + 1);
+        let here = rank / stride % self.0[axis].len;
+        Some(rank - here * stride + self.0[axis].wrap(i64::from(here) + distance)? * stride)
+    }
+
+    /// The grid of the kept axes that passes through `rank`, with its members' ranks in this one.
+    pub fn section(&self, rank: u32, keep: &[bool]) -> (Self, Vec<u32>) {
+        let mut members = vec![0];
+        for ((axis, &kept), here) in self.0.iter().zip(keep).zip(self.coordinates(rank)) {
+            let along = if kept { 0..axis.len } else { here..here + 1 };
+            members = members.iter().flat_map(|outer| along.clone().map(move |at| outer * axis.len + at)).collect();
+        }
+        (Self(self.0.iter().zip(keep).filter(|(_, kept)| **kept).map(|(axis, _)| *axis).collect()), members)
+    }
+
+    fn stride_before(&self, axis: usize) -> u32 {
+        self.0[axis..].iter().map(|axis| axis.len).product()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn cylinder() -> Grid {
+        Grid::new(vec![Axis { len: 2, periodic: false }, Axis { len: 3, periodic: true }], 6).unwrap()
+    }
+
+    #[test]
+    fn only_periodic_axes_wrap() {
+        let grid = cylinder();
+        assert!(grid.coordinates(5).eq([1, 2]));
+        assert_eq!(grid.rank_at(&[1, -1]).unwrap(), 5);
+        assert!(grid.rank_at(&[2, 0]).is_err());
+        assert_eq!([grid.shifted(5, 1, 1), grid.shifted(5, 0, -1), grid.shifted(5, 0, 1)], [Some(3), Some(2), None]);
+    }
+
+    #[test]
+    fn a_section_passes_through_its_rank() {
+        let members = |keep: [bool; 2]| cylinder().section(4, &keep).1;
+        assert_eq!(members([true, false]), [1, 4]);
+        assert_eq!(members([false, true]), [3, 4, 5]);
+        assert_eq!(members([false, false]), [4]);
+    }
+}
