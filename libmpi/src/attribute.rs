@@ -9,7 +9,7 @@ use ch3_shim::envelope::MAX_TAG;
 
 use crate::keyval::{self, AS_POINTER};
 use crate::prelude::*;
-use crate::{comm, error_code};
+use crate::{comm, datatype, error_code};
 
 /// An attribute that MPI defines, as each language reads it.
 pub struct Predefined {
@@ -56,6 +56,8 @@ struct Holders {
 
 const COMMS: Holders =
     Holders { kind: Kind::Comm, attributes: |comm| Ok(&comm::get(comm)?.attributes), predefined: of_comm };
+const DATATYPES: Holders =
+    Holders { kind: Kind::Datatype, attributes: datatype::attributes, predefined: |_, _| Ok(None) };
 
 impl Holders {
     fn set(&self, object: i32, key: c_int, value: Value) -> Result<()> {
@@ -118,3 +120,5 @@ macro_rules! attribute_calls {
 attribute_calls!(COMMS, comm: MPI_Comm; MPI_Attr_put, MPI_Attr_get, MPI_Attr_delete);
 attribute_calls!(COMMS, comm: MPI_Comm; MPI_Comm_set_attr, MPI_Comm_get_attr, MPI_Comm_delete_attr;
     MPII_Comm_set_attr, MPII_Comm_get_attr);
+attribute_calls!(DATATYPES, datatype: MPI_Datatype; MPI_Type_set_attr, MPI_Type_get_attr, MPI_Type_delete_attr;
+    MPII_Type_set_attr, MPII_Type_get_attr);

@@ -10,6 +10,7 @@ mod abi;
 mod argument;
 mod attribute;
 mod comm;
+mod datatype;
 mod environment;
 mod errhandler;
 mod error_code;
@@ -20,6 +21,7 @@ mod header;
 mod info;
 mod init;
 mod keyval;
+mod op;
 mod status;
 mod unsupported;
 
