@@ -13,6 +13,7 @@ pub mod oob;
 mod packet;
 mod pmi;
 pub mod settings;
+pub mod shared;
 
 pub use buffer::{Buffer, Layout};
 pub use error::{Error, ErrorKind, Result};
