@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anstyle::Style;
+use netmod::device::ofi::{self, Providers};
+use netmod::interface::Survey;
 use netmod::settings::{DeviceKind, Settings};
 
 use crate::launch;
@@ -24,6 +26,12 @@ pub fn run() -> anyhow::Result<ExitCode> {
         writeln!(out, "  {kind:9}  {state}")?;
     }
 
+    writeln!(out, "\n{HEADING}Network{HEADING:#}, for jobs that span hosts")?;
+    match network(&settings) {
+        Ok(lines) => writeln!(out, "{lines}")?,
+        Err(error) => writeln!(out, "  unavailable: {error}")?,
+    }
+
     writeln!(out, "\n{HEADING}Settings{HEADING:#}")?;
     let defaults = Settings::default();
     let wrapping = textwrap::Options::new(100).initial_indent("      ").subsequent_indent("      ");
@@ -36,6 +44,16 @@ pub fn run() -> anyhow::Result<ExitCode> {
         writeln!(out, "\n{}", textwrap::fill(row.meaning, &wrapping))?;
     }
     Ok(ExitCode::SUCCESS)
+}
+
+fn network(settings: &Settings) -> netmod::Result<String> {
+    let survey = Survey::take(settings)?;
+    let interface = survey.likeliest();
+    let Providers { version: (major, minor), ofi, ofi_msg, .. } = ofi::providers(&interface)?;
+    let [ofi, ofi_msg] = [ofi, ofi_msg].map(|names| if names.is_empty() { "none".into() } else { names.join(", ") });
+    Ok(format!(
+        "  interface  {interface}\n  libfabric  {major}.{minor}\n  providers  ofi: {ofi}\n             ofi-msg: {ofi_msg}"
+    ))
 }
 
 fn found(path: anyhow::Result<PathBuf>) -> String {
