@@ -24,7 +24,8 @@ class PrefixHook(BuildHookInterface):  # type: ignore[type-arg]
         glibc = platform.libc_ver()[1].replace(".", "_")
         build_data["tag"] = f"py3-none-manylinux_{glibc}_{platform.machine()}"
         build_data["pure_python"] = False
-        build_data["shared_data"] = {str(folder): folder.name for folder in prefix.iterdir()}
+        files = [file for file in prefix.rglob("*") if file.is_file()]
+        build_data["shared_data"] = {str(file): str(file.relative_to(prefix)) for file in files}
 
     def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
         self.stage.cleanup()
