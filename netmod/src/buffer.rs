@@ -67,6 +67,13 @@ impl Buffer {
         }
     }
 
+    /// All the bytes, for sending, if they are one run.
+    #[inline]
+    pub(crate) fn as_bytes(&self) -> Option<&[u8]> {
+        // SAFETY: the buffer is readable.
+        self.start.map(|start| unsafe { slice::from_raw_parts(start.as_ptr(), self.len) })
+    }
+
     /// The `len` bytes from `offset` on, for sending.
     #[inline]
     pub(crate) fn piece(&mut self, offset: usize, len: usize) -> Payload<'_> {

@@ -2,8 +2,10 @@
 
 pub mod arithmetic;
 mod buffer;
+mod channel;
 mod copy;
 pub mod device;
+mod engine;
 mod error;
 mod ids;
 pub mod interface;
@@ -12,11 +14,21 @@ pub mod matching;
 pub mod oob;
 mod packet;
 mod pmi;
+mod protocol;
+mod runtime;
 pub mod settings;
 pub mod shared;
+mod vc;
 
 pub use buffer::{Buffer, Layout};
+pub use channel::{Channel, Message, Request};
+pub use engine::{Engine, Handler, HandlerId};
 pub use error::{Error, ErrorKind, Result};
 pub use ids::Rank;
 pub use matching::Pattern;
 pub use packet::{Kind, MAX_PAYLOAD, Malformed, Packet};
+pub use protocol::{
+    Awaited, BulkCounts, Claimed, Completion, Core, Envelope, OpId, Outcome, Pending, SavedMessage, SendMode, VcInfo,
+};
+pub use runtime::{Guard, Service, Waiter};
+pub use vc::{VcEvent, VcState};

@@ -22,9 +22,10 @@ impl Kind {
     pub(crate) const EAGER: Self = Self(0);
     /// A further piece of the last eager message. `arg`: offset.
     pub(crate) const EAGER_MORE: Self = Self(1);
-    /// A message's header alone. `bits`: match bits; `arg`: length; payload: the send's id.
+    /// A message's header alone. `bits`: match bits; `arg`: length; payload: the send's id, and a byte that offers bulk.
     pub(crate) const ANNOUNCE: Self = Self(2);
-    /// An announced message has matched. `bits`: the send's id; `arg`: bytes wanted; payload: the receive's id.
+    /// An announced message has matched. `bits`: the send's id; `arg`: bytes wanted; payload: the receive's id, and a
+    /// byte that accepts bulk.
     pub(crate) const CLEAR: Self = Self(3);
     /// A piece of a cleared message. `bits`: the receive's id; `arg`: offset.
     pub(crate) const BODY: Self = Self(4);
@@ -36,6 +37,10 @@ impl Kind {
     pub(crate) const CANCEL_RESPONSE: Self = Self(7);
     /// The sender will start nothing more.
     pub(crate) const CLOSE: Self = Self(8);
+    /// The sender and all below it are in the last barrier.
+    pub(crate) const ARRIVED: Self = Self(9);
+    /// Every rank is in the last barrier.
+    pub(crate) const RELEASE: Self = Self(10);
     /// Kinds below this are not open to handlers from outside.
     pub(crate) const FIRST_OPEN: Self = Self(16);
     /// The first kind that no part of Nemesia uses.
@@ -51,8 +56,6 @@ bitflags::bitflags! {
     impl Flags: u8 {
         /// Worth waking the receiver's service thread for.
         const URGENT = 1;
-        /// On an announcement, the body could travel as bulk; on a clearance, it is expected to.
-        const BULK = 2;
     }
 }
 
@@ -114,3 +117,9 @@ pub struct Packet<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct Malformed(pub &'static str);
+
+impl From<Malformed> for crate::Error {
+    fn from(fault: Malformed) -> Self {
+        Self::new(crate::ErrorKind::Malformed, format_args!("the peer broke the protocol: {fault}"))
+    }
+}

@@ -4,10 +4,16 @@
 //! and one peer's full queue must not hold up another's. Order, matching, credits and queueing are the engine's.
 
 mod fabric;
+mod loopback;
 pub mod ofi;
 pub mod ofi_msg;
+mod set;
+pub(crate) mod shm;
+pub mod sim;
 
 use std::{os::fd::BorrowedFd, time::Duration};
+
+pub(crate) use set::DeviceSet;
 
 pub use crate::buffer::{Payload, Region};
 pub use crate::packet::{Header, WIRE_VERSION};

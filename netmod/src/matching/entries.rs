@@ -23,21 +23,14 @@ pub(super) struct Entries<E> {
 impl<E> Entries<E> {
     pub fn new() -> Self {
         let (index, kinds, known) = Default::default();
-        Self {
-            queue: Queue::new(),
-            index,
-            kinds,
-            known,
-            probes: 0,
-        }
+        Self { queue: Queue::new(), index, kinds, known, probes: 0 }
     }
 
     /// The slot of the oldest entry that matches and accepts a message.
     #[inline]
     pub fn find(&mut self, source: Rank, bits: u64, accepts: impl Fn(&E) -> bool) -> Option<u32> {
-        let wanted = move |node: &Node<Pattern, E>| {
-            node.key.matches(source, bits) && node.item.as_ref().is_some_and(&accepts)
-        };
+        let wanted =
+            move |node: &Node<Pattern, E>| node.key.matches(source, bits) && node.item.as_ref().is_some_and(&accepts);
         match self.queue.scan(&wanted) {
             Scan::Found(slot) => Some(slot),
             Scan::Absent => None,
@@ -46,12 +39,7 @@ impl<E> Entries<E> {
     }
 
     #[inline(never)]
-    fn find_hashed(
-        &mut self,
-        source: Rank,
-        bits: u64,
-        wanted: impl Fn(&Node<Pattern, E>) -> bool,
-    ) -> Option<u32> {
+    fn find_hashed(&mut self, source: Rank, bits: u64, wanted: impl Fn(&Node<Pattern, E>) -> bool) -> Option<u32> {
         // Starting afresh costs one pass, which the probes made meanwhile have paid for.
         let afresh = self.index.is_empty() || self.probes > 64 * self.queue.len() + 4096;
         if afresh || self.index.horizon() < self.queue.next_sequence() {
@@ -59,10 +47,8 @@ impl<E> Entries<E> {
             self.index.catch_up(&self.queue, Pattern::digest);
         }
         self.probes += self.kinds.len();
-        let finds = self.kinds.iter().filter_map(|kind| {
-            self.index
-                .find(&self.queue, kind.digest(source, bits), &wanted)
-        });
+        let finds =
+            self.kinds.iter().filter_map(|kind| self.index.find(&self.queue, kind.digest(source, bits), &wanted));
         finds.min_by_key(|&slot| self.queue.node(slot).sequence)
     }
 
@@ -72,10 +58,7 @@ impl<E> Entries<E> {
             self.known.clear();
             self.probes = 0;
         }
-        for (_, node) in self
-            .queue
-            .since(if afresh { 0 } else { self.index.horizon() })
-        {
+        for (_, node) in self.queue.since(if afresh { 0 } else { self.index.horizon() }) {
             let kind = node.key.wildcards();
             // MPI has four kinds, which are quicker to compare than to hash.
             if !self.kinds.iter().take(4).any(|&seen| seen == kind) && self.known.insert(kind) {

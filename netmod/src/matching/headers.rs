@@ -20,11 +20,7 @@ pub(super) struct Headers<H> {
 
 impl<H> Headers<H> {
     pub fn new() -> Self {
-        Self {
-            queue: Queue::new(),
-            indexes: Vec::new(),
-            horizon: 0,
-        }
+        Self { queue: Queue::new(), indexes: Vec::new(), horizon: 0 }
     }
 
     /// The slot of the oldest header that matches and is accepted.
@@ -41,18 +37,10 @@ impl<H> Headers<H> {
     }
 
     #[inline(never)]
-    fn find_hashed(
-        &mut self,
-        pattern: &Pattern,
-        wanted: impl Fn(&Node<(Rank, u64), H>) -> bool,
-    ) -> Option<u32> {
+    fn find_hashed(&mut self, pattern: &Pattern, wanted: impl Fn(&Node<(Rank, u64), H>) -> bool) -> Option<u32> {
         let kind = pattern.wildcards();
         let Some(position) = self.index_for(kind) else {
-            return self
-                .queue
-                .since(0)
-                .find(|(_, node)| wanted(node))
-                .map(|(slot, _)| slot);
+            return self.queue.since(0).find(|(_, node)| wanted(node)).map(|(slot, _)| slot);
         };
         let index = &mut self.indexes[position].1;
         index.catch_up(&self.queue, |&(source, bits)| kind.digest(source, bits));

@@ -72,21 +72,13 @@ impl Index {
                 (newest, oldest)
             }
         };
-        self.links[slot as usize] = Link {
-            previous,
-            next,
-            bucket: bucket as u32,
-        };
+        self.links[slot as usize] = Link { previous, next, bucket: bucket as u32 };
     }
 
     /// Forgets `slot`, which must be indexed.
     #[inline]
     pub fn remove(&mut self, slot: u32) {
-        let Link {
-            previous,
-            next,
-            bucket,
-        } = self.links[slot as usize];
+        let Link { previous, next, bucket } = self.links[slot as usize];
         let oldest = &mut self.buckets[bucket as usize];
         self.len -= 1;
         if next == slot {
@@ -102,12 +94,7 @@ impl Index {
 
     /// The oldest wanted node in the bucket of `digest`.
     #[inline]
-    pub fn find<K, T>(
-        &self,
-        queue: &Queue<K, T>,
-        digest: u32,
-        wanted: impl Fn(&Node<K, T>) -> bool,
-    ) -> Option<u32> {
+    pub fn find<K, T>(&self, queue: &Queue<K, T>, digest: u32, wanted: impl Fn(&Node<K, T>) -> bool) -> Option<u32> {
         let oldest = self.buckets[self.bucket(digest)];
         let mut slot = oldest;
         while let Some(link) = self.links.get(slot as usize) {

@@ -60,11 +60,7 @@ pub struct Portal<E, H> {
 
 impl<E, H> Default for Portal<E, H> {
     fn default() -> Self {
-        Self {
-            priority: Entries::new(),
-            overflow: Entries::new(),
-            unexpected: Headers::new(),
-        }
+        Self { priority: Entries::new(), overflow: Entries::new(), unexpected: Headers::new() }
     }
 }
 
@@ -78,10 +74,7 @@ impl<E, H> Portal<E, H> {
     /// Appends an entry to either list.
     #[inline]
     pub fn append_to(&mut self, list: List, pattern: Pattern, entry: E) -> EntryKey {
-        EntryKey {
-            list,
-            ticket: self.list_mut(list).queue.push(pattern, entry),
-        }
+        EntryKey { list, ticket: self.list_mut(list).queue.push(pattern, entry) }
     }
 
     /// Unlinks and returns the first priority entry that matches a message.
@@ -93,22 +86,12 @@ impl<E, H> Portal<E, H> {
 
     /// Finds the first entry that matches a message and that `accepts` it, on the priority list
     /// or else on the overflow list. The entry stays linked.
-    pub fn find_entry(
-        &mut self,
-        source: Rank,
-        bits: u64,
-        accepts: impl Fn(&E) -> bool,
-    ) -> Option<EntryKey> {
-        [List::Priority, List::Overflow]
-            .into_iter()
-            .find_map(|list| {
-                let entries = self.list_mut(list);
-                let slot = entries.find(source, bits, &accepts)?;
-                Some(EntryKey {
-                    list,
-                    ticket: entries.queue.ticket(slot),
-                })
-            })
+    pub fn find_entry(&mut self, source: Rank, bits: u64, accepts: impl Fn(&E) -> bool) -> Option<EntryKey> {
+        [List::Priority, List::Overflow].into_iter().find_map(|list| {
+            let entries = self.list_mut(list);
+            let slot = entries.find(source, bits, &accepts)?;
+            Some(EntryKey { list, ticket: entries.queue.ticket(slot) })
+        })
     }
 
     /// The entry that `key` names, if it is still linked.
@@ -145,11 +128,7 @@ impl<E, H> Portal<E, H> {
     }
 
     /// Finds the oldest unexpected header that matches and that `accepts` agrees to.
-    pub fn find_header(
-        &mut self,
-        pattern: &Pattern,
-        accepts: impl Fn(&H) -> bool,
-    ) -> Option<HeaderKey> {
+    pub fn find_header(&mut self, pattern: &Pattern, accepts: impl Fn(&H) -> bool) -> Option<HeaderKey> {
         let slot = self.unexpected.find(pattern, accepts)?;
         Some(HeaderKey(self.unexpected.queue.ticket(slot)))
     }
@@ -168,12 +147,7 @@ impl<E, H> Portal<E, H> {
 
     /// The priority entries and then the overflow entries, oldest first.
     pub fn entries(&self) -> impl Iterator<Item = (EntryKey, &Pattern, &E)> {
-        [
-            (List::Priority, &self.priority),
-            (List::Overflow, &self.overflow),
-        ]
-        .into_iter()
-        .flat_map(|(list, entries)| {
+        [(List::Priority, &self.priority), (List::Overflow, &self.overflow)].into_iter().flat_map(|(list, entries)| {
             let linked = entries.queue.iter();
             linked.map(move |(ticket, pattern, entry)| (EntryKey { list, ticket }, pattern, entry))
         })

@@ -21,16 +21,12 @@ impl Pattern {
     }
 
     pub(super) fn wildcards(&self) -> Wildcards {
-        Wildcards {
-            ignore: self.ignore,
-            any_source: self.source.is_none(),
-        }
+        Wildcards { ignore: self.ignore, any_source: self.source.is_none() }
     }
 
     /// The hash that every matching message has under this pattern's wildcards.
     pub(super) fn digest(&self) -> u32 {
-        self.wildcards()
-            .digest(self.source.unwrap_or(Rank(0)), self.bits)
+        self.wildcards().digest(self.source.unwrap_or(Rank(0)), self.bits)
     }
 }
 

@@ -45,14 +45,7 @@ pub(super) struct Queue<K, T> {
 
 impl<K, T> Queue<K, T> {
     pub fn new() -> Self {
-        Self {
-            nodes: Vec::new(),
-            head: NIL,
-            tail: NIL,
-            free: NIL,
-            len: 0,
-            next_sequence: 0,
-        }
+        Self { nodes: Vec::new(), head: NIL, tail: NIL, free: NIL, len: 0, next_sequence: 0 }
     }
 
     #[inline]
@@ -79,10 +72,7 @@ impl<K, T> Queue<K, T> {
     }
 
     pub fn ticket(&self, slot: u32) -> Ticket {
-        Ticket {
-            slot,
-            stamp: self.node(slot).sequence as u32,
-        }
+        Ticket { slot, stamp: self.node(slot).sequence as u32 }
     }
 
     /// The slot of the item that `ticket` was given for, if that item is still queued.
@@ -95,13 +85,7 @@ impl<K, T> Queue<K, T> {
     #[inline]
     pub fn push(&mut self, key: K, item: T) -> Ticket {
         let (sequence, previous) = (self.next_sequence, self.tail);
-        let node = Node {
-            key,
-            sequence,
-            previous,
-            next: NIL,
-            item: Some(item),
-        };
+        let node = Node { key, sequence, previous, next: NIL, item: Some(item) };
         let mut slot = self.free;
         match self.nodes.get_mut(slot as usize) {
             Some(vacant) => {
@@ -118,19 +102,13 @@ impl<K, T> Queue<K, T> {
         self.tail = slot;
         self.len += 1;
         self.next_sequence += 1;
-        Ticket {
-            slot,
-            stamp: sequence as u32,
-        }
+        Ticket { slot, stamp: sequence as u32 }
     }
 
     #[inline(never)]
     fn grow(&mut self, node: Node<K, T>) -> u32 {
         let slot = self.nodes.len();
-        assert!(
-            slot < NIL as usize,
-            "a match list holds fewer than 2^32 items"
-        );
+        assert!(slot < NIL as usize, "a match list holds fewer than 2^32 items");
         self.nodes.push(node);
         slot as u32
     }
@@ -183,18 +161,15 @@ impl<K, T> Queue<K, T> {
     /// The nodes numbered `sequence` and up, in order, at a cost in proportion to their count.
     pub fn since(&self, sequence: u64) -> impl Iterator<Item = (u32, &Node<K, T>)> {
         let at = |slot: u32| self.nodes.get(slot as usize).map(|node| (slot, node));
-        let first = at(self.head)
-            .filter(|(_, head)| head.sequence >= sequence)
-            .or_else(|| {
-                std::iter::successors(at(self.tail), |(_, node)| at(node.previous))
-                    .take_while(|(_, node)| node.sequence >= sequence)
-                    .last()
-            });
+        let first = at(self.head).filter(|(_, head)| head.sequence >= sequence).or_else(|| {
+            std::iter::successors(at(self.tail), |(_, node)| at(node.previous))
+                .take_while(|(_, node)| node.sequence >= sequence)
+                .last()
+        });
         std::iter::successors(first, move |(_, node)| at(node.next))
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (Ticket, &K, &T)> {
-        self.since(0)
-            .filter_map(|(slot, node)| Some((self.ticket(slot), &node.key, node.item.as_ref()?)))
+        self.since(0).filter_map(|(slot, node)| Some((self.ticket(slot), &node.key, node.item.as_ref()?)))
     }
 }

@@ -42,11 +42,7 @@ impl Space {
             *next = offset + len;
             used_up |= self.len - *next < self.min_free;
         }
-        Placement {
-            offset,
-            len,
-            used_up,
-        }
+        Placement { offset, len, used_up }
     }
 
     fn start(&self, offset: u64) -> u64 {

@@ -85,9 +85,7 @@ impl Definition {
             expected,
         };
         let text = value.to_str().filter(|text| text.len() <= MAX_VALUE);
-        let text = text
-            .ok_or_else(|| refuse("at most 4096 bytes of UTF-8"))?
-            .trim();
+        let text = text.ok_or_else(|| refuse("at most 4096 bytes of UTF-8"))?.trim();
         let text = if text.is_empty() { self.default } else { text };
         (self.set)(settings, text).ok_or_else(|| refuse(self.form))
     }

@@ -12,31 +12,15 @@ fn with(name: &str, value: &str) -> Result<Settings, SettingsError> {
 #[test]
 fn case_space_and_units_do_not_matter() {
     for (name, clean, typed) in [
-        (
-            "NEMESIA_DEVICES",
-            "self,ofi-msg",
-            &[" OFI_MSG , Self,\r\n", "self ofi-msg"][..],
-        ),
-        (
-            "NEMESIA_EAGER_BUDGET",
-            "1572864",
-            &["1.5MiB", "1536 kib ", "1.5 Mi"],
-        ),
+        ("NEMESIA_DEVICES", "self,ofi-msg", &[" OFI_MSG , Self,\r\n", "self ofi-msg"][..]),
+        ("NEMESIA_EAGER_BUDGET", "1572864", &["1.5MiB", "1536 kib ", "1.5 Mi"]),
         ("NEMESIA_SPIN", "500us", &["500 µs", "0.5 MS", "0.0005"]),
-        (
-            "NEMESIA_CLOSE_TIMEOUT",
-            "300s",
-            &["300", "5M", "5 Minutes", "4m 60s"],
-        ),
+        ("NEMESIA_CLOSE_TIMEOUT", "300s", &["300", "5M", "5 Minutes", "4m 60s"]),
     ] {
         let expected = with(name, clean).unwrap();
         assert_ne!(expected, Settings::default());
         for value in typed {
-            assert_eq!(
-                with(&name.to_lowercase(), value).as_ref(),
-                Ok(&expected),
-                "{value:?}"
-            );
+            assert_eq!(with(&name.to_lowercase(), value).as_ref(), Ok(&expected), "{value:?}");
         }
     }
     assert_eq!(with("NEMESIA_SPIN", "0").unwrap().spin, Duration::ZERO);
@@ -51,15 +35,9 @@ fn an_empty_value_and_a_foreign_name_change_nothing() {
 #[test]
 fn a_misspelling_is_reported_with_the_choices() {
     let name = with("NEMESIA_DEVICE", "shm").unwrap_err().to_string();
-    assert!(
-        name.contains("NEMESIA_DEVICE is not") && name.contains("NEMESIA_DEVICES,"),
-        "{name}"
-    );
+    assert!(name.contains("NEMESIA_DEVICE is not") && name.contains("NEMESIA_DEVICES,"), "{name}");
     let value = with("NEMESIA_DEVICES", "self,tcp").unwrap_err().to_string();
-    assert!(
-        value.contains("self,tcp") && value.contains("shm, ofi and ofi-msg"),
-        "{value}"
-    );
+    assert!(value.contains("self,tcp") && value.contains("shm, ofi and ofi-msg"), "{value}");
 }
 
 #[test]
@@ -73,10 +51,7 @@ fn values_out_of_range_are_refused() {
         ("NEMESIA_SPIN", "2 years"),
         ("NEMESIA_IFACE", &"x".repeat(MAX_VALUE + 1)),
     ] {
-        assert!(
-            matches!(with(name, value), Err(SettingsError::BadValue { .. })),
-            "{value}"
-        );
+        assert!(matches!(with(name, value), Err(SettingsError::BadValue { .. })), "{value}");
     }
 }
 

@@ -19,11 +19,7 @@ impl<T: Value> Value for Option<T> {
     const FORM: &'static str = T::FORM;
 
     fn parse(text: &str) -> Option<Self> {
-        if text.is_empty() {
-            Some(None)
-        } else {
-            T::parse(text).map(Some)
-        }
+        if text.is_empty() { Some(None) } else { T::parse(text).map(Some) }
     }
 
     fn show(&self) -> String {
@@ -36,10 +32,7 @@ impl Value for usize {
     const FORM: &'static str = "a size up to 1 TiB, such as 4096, 64 KiB or 1.5 GB";
 
     fn parse(text: &str) -> Option<Self> {
-        let size = text
-            .parse::<ByteSize>()
-            .ok()
-            .filter(|size| *size <= ByteSize::tib(1))?;
+        let size = text.parse::<ByteSize>().ok().filter(|size| *size <= ByteSize::tib(1))?;
         size.as_u64().try_into().ok()
     }
 
@@ -179,32 +172,19 @@ impl Devices {
 
     /// The members, in the order in which they are tried for a peer.
     pub fn iter(self) -> impl Iterator<Item = DeviceKind> {
-        DeviceKind::ALL
-            .iter()
-            .copied()
-            .filter(move |&kind| self.contains(kind))
+        DeviceKind::ALL.iter().copied().filter(move |&kind| self.contains(kind))
     }
 }
 
 impl FromIterator<DeviceKind> for Devices {
     fn from_iter<I: IntoIterator<Item = DeviceKind>>(kinds: I) -> Self {
-        Self(
-            kinds
-                .into_iter()
-                .fold(0, |set, kind| set | (1 << kind as u8)),
-        )
+        Self(kinds.into_iter().fold(0, |set, kind| set | (1 << kind as u8)))
     }
 }
 
 impl fmt::Display for Devices {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(
-            &self
-                .iter()
-                .map(DeviceKind::name)
-                .collect::<Vec<_>>()
-                .join(","),
-        )
+        f.pad(&self.iter().map(DeviceKind::name).collect::<Vec<_>>().join(","))
     }
 }
 
@@ -216,12 +196,7 @@ impl Value for Devices {
             .replace('_', "-")
             .split(|c: char| c == ',' || c == ';' || c.is_whitespace())
             .filter(|word| !word.is_empty())
-            .map(|word| {
-                DeviceKind::ALL
-                    .iter()
-                    .copied()
-                    .find(|kind| kind.name() == word)
-            })
+            .map(|word| DeviceKind::ALL.iter().copied().find(|kind| kind.name() == word))
             .collect::<Option<Self>>()
             .filter(|set| set.0 != 0)
     }

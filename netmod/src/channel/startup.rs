@@ -1,0 +1,73 @@
+//! Opening a job's devices: at the start, and again after a checkpoint.
+
+use std::sync::{Arc, PoisonError};
+
+use super::Channel;
+use crate::{
+    Engine, Error, ErrorKind, Result,
+    device::{Device, DeviceSet, ofi, ofi_msg, shm},
+    job::Job,
+    settings::{DeviceKind, Settings},
+};
+
+impl Channel {
+    /// Joins the job that started this process, under the `NEMESIA_*` settings. With no launcher, the job is one rank.
+    pub fn join() -> Result<Self> {
+        let settings = Settings::from_env()?;
+        Self::open(Job::join()?, settings)
+    }
+
+    /// Opens this rank's end of `job`. It returns once every rank has called it.
+    pub fn open(job: Arc<Job>, settings: Settings) -> Result<Self> {
+        let engine = Engine::with_devices(job.rank(), job.size(), &settings, open_devices(&job, &settings)?);
+        Self::start(engine, settings, Some(job))
+    }
+
+    /// Closes the devices, as [`Engine::close_devices`] does and on its terms.
+    pub fn suspend(&self) {
+        self.lock().close_devices();
+        self.runtime().rewatch();
+    }
+
+    /// Opens the devices that `settings` enables, for a new generation of the job. Every rank must.
+    pub fn rejoin(&self, job: Arc<Job>, settings: &Settings) -> Result<()> {
+        let devices = open_devices(&job, settings)?;
+        *self.shared.job.lock().unwrap_or_else(PoisonError::into_inner) = Some(job);
+        self.lock().replace_devices(devices);
+        self.runtime().rewatch();
+        Ok(())
+    }
+}
+
+fn open_devices(job: &Arc<Job>, settings: &Settings) -> Result<DeviceSet> {
+    let open = || {
+        let enabled = |kind| settings.devices.contains(kind);
+        let loopback = enabled(DeviceKind::Loopback).then(|| job.rank());
+        let shares_memory = enabled(DeviceKind::Shm) && (job.local_ranks().len() > 1 || loopback.is_none());
+        let all_reached =
+            if enabled(DeviceKind::Shm) { job.is_on_one_host() } else { job.size() == 1 && loopback.is_some() };
+        let shm = shares_memory.then(|| shm::Announced::new(job)).transpose()?;
+        let network = if all_reached { None } else { open_network(job, settings)? };
+        job.fence()?;
+        let shm = shm.map(|shm| shm.attach(job)).transpose()?;
+        Ok(DeviceSet::new(loopback, shm, network.ok_or_else(|| no_network(settings))))
+    };
+    open().map_err(|cause: Error| cause.context(job.describe(job.rank())))
+}
+
+fn open_network(job: &Arc<Job>, settings: &Settings) -> Result<Option<Box<dyn Device>>> {
+    let opened = settings.devices.iter().find_map(|kind| match kind {
+        DeviceKind::Ofi => Some(ofi::open(job, settings)),
+        DeviceKind::OfiMsg => Some(ofi_msg::open(job, settings)),
+        _ => None,
+    });
+    opened.transpose()
+}
+
+fn no_network(settings: &Settings) -> Error {
+    let enabled = Vec::from_iter(settings.devices.iter().map(DeviceKind::name)).join(",");
+    Error::new(
+        ErrorKind::Unreachable,
+        format_args!("no network device is enabled (NEMESIA_DEVICES={enabled}); add ofi"),
+    )
+}

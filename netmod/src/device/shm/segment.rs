@@ -1,0 +1,144 @@
+//! The memory that a host's ranks share: one mailbox for each, laid out the same way by all.
+//!
+//! Zeroed memory is a valid empty mailbox, and a page costs nothing until it is touched.
+
+use std::{
+    os::fd::BorrowedFd,
+    ptr::NonNull,
+    sync::atomic::{AtomicU32, AtomicU64},
+};
+
+use memoffset::offset_of;
+use rustix::mm::{Advice, MapFlags, ProtFlags};
+
+use super::{fastbox, postbox};
+use crate::{Error, Result};
+
+/// The most fastboxes that one receiver has.
+pub const MAX_FASTBOXES: usize = 16;
+/// What a receiver's fastboxes share for long payloads.
+const AREAS: usize = 4 << 20;
+const LARGEST_AREA: usize = 2 << 20;
+const PAGE: usize = 4096;
+
+/// Two cache lines, since processors fetch them in pairs.
+#[repr(C, align(128))]
+pub struct Alone<T>(pub T);
+
+/// The start of a mailbox.
+#[repr(C)]
+pub struct Control {
+    /// The name of the owner's doorbell.
+    pub doorbell: Alone<AtomicU64>,
+    /// See [`alarm`](super::alarm).
+    pub alarm: Alone<AtomicU32>,
+    /// How many fastboxes have been asked for.
+    pub fastboxes_taken: Alone<AtomicU32>,
+    /// Each fastbox's sender, as its place on the host plus one.
+    pub senders: Alone<[AtomicU32; MAX_FASTBOXES]>,
+    /// A bit for each fastbox whose sender is written down.
+    pub fastboxes_open: Alone<AtomicU32>,
+    pub queue_tail: Alone<AtomicU64>,
+}
+
+const _: () = {
+    assert!(size_of::<Control>() <= PAGE);
+    assert!(offset_of!(Control, doorbell) == 0);
+    assert!(offset_of!(Control, alarm) == 128);
+    assert!(offset_of!(Control, queue_tail) == 640);
+};
+
+/// Where things lie in a host's segment.
+#[derive(Clone, Copy)]
+pub struct Plan {
+    ranks: usize,
+    pub fastboxes: usize,
+    /// The size of a fastbox's area for long payloads: a power of two.
+    pub area: usize,
+}
+
+impl Plan {
+    pub fn new(ranks: usize) -> Self {
+        let fastboxes = (ranks - 1).clamp(1, MAX_FASTBOXES);
+        Self { ranks, fastboxes, area: (AREAS / fastboxes.next_power_of_two()).min(LARGEST_AREA) }
+    }
+
+    fn fastbox_size(self) -> usize {
+        fastbox::size(self.area).next_multiple_of(PAGE)
+    }
+
+    fn first_fastbox() -> usize {
+        PAGE + postbox::SIZE.next_multiple_of(PAGE)
+    }
+
+    /// The offset of the mailbox of the rank at `place`.
+    pub fn mailbox(self, place: usize) -> usize {
+        place * (Self::first_fastbox() + self.fastboxes * self.fastbox_size())
+    }
+
+    pub fn size(self) -> usize {
+        self.mailbox(self.ranks)
+    }
+}
+
+/// The mapped segment. The views that it gives out must not outlive it.
+pub struct Segment {
+    base: NonNull<u8>,
+    pub plan: Plan,
+}
+
+impl Segment {
+    pub fn map(memory: BorrowedFd<'_>, plan: Plan) -> Result<Self> {
+        let (protection, size) = (ProtFlags::READ | ProtFlags::WRITE, plan.size());
+        // SAFETY: a fresh mapping, which overlaps nothing.
+        let base = unsafe { rustix::mm::mmap(std::ptr::null_mut(), size, protection, MapFlags::SHARED, memory, 0) }
+            .map_err(Error::system("map shared memory"))?;
+        let segment = Self { base: NonNull::new(base.cast()).expect("a mapping is never at null"), plan };
+        // SAFETY: the range is our mapping, and a forked child has no business in it.
+        unsafe { rustix::mm::madvise(base, size, Advice::LinuxDontFork) }
+            .map_err(Error::system("keep shared memory from child processes"))?;
+        Ok(segment)
+    }
+
+    fn at(&self, place: usize, offset: usize) -> NonNull<u8> {
+        assert!(place < self.plan.ranks);
+        // SAFETY: callers give offsets within a mailbox, and this mailbox is within the mapping.
+        unsafe { self.base.add(self.plan.mailbox(place) + offset) }
+    }
+
+    pub fn control(&self, place: usize) -> View<Control> {
+        View(self.at(place, 0).cast())
+    }
+
+    pub fn postbox(&self, place: usize) -> postbox::Postbox {
+        // SAFETY: a postbox's bytes follow the first page of each mailbox.
+        unsafe { postbox::Postbox::new(self.at(place, PAGE), self.control(place)) }
+    }
+
+    pub fn fastbox(&self, place: usize, index: usize) -> fastbox::Memory {
+        assert!(index < self.plan.fastboxes);
+        let start = self.at(place, Plan::first_fastbox() + index * self.plan.fastbox_size());
+        // SAFETY: the plan leaves room there for a fastbox with that area.
+        unsafe { fastbox::Memory::new(start, self.plan.area) }
+    }
+}
+
+impl Drop for Segment {
+    fn drop(&mut self) {
+        // SAFETY: the device that owns the segment owns every view of it too, and uses none again.
+        let _ = unsafe { rustix::mm::munmap(self.base.as_ptr().cast(), self.plan.size()) };
+    }
+}
+
+/// Atomics in the segment.
+pub struct View<T>(NonNull<T>);
+
+impl<T> std::ops::Deref for View<T> {
+    type Target = T;
+
+    #[inline(always)]
+    fn deref(&self) -> &T {
+        // SAFETY: it points into the live mapping, at atomics for which any bits are valid.
+        unsafe { self.0.as_ref() }
+    }
+}

@@ -1,0 +1,145 @@
+//! The handler table: which code gets each kind of packet.
+#![forbid(unsafe_code)]
+
+use std::{any::Any, fmt, marker::PhantomData};
+
+use crate::{
+    Core, Error, ErrorKind, Kind, Malformed, OpId, Packet, Rank, Result, VcEvent,
+    protocol::{Cancels, Closes, Credits, EagerPieces, Rendezvous},
+};
+
+/// Code that plugs into the channel.
+///
+/// Its calls run under the engine's lock, on whichever thread makes progress, the service thread included. They must
+/// not block, and must not lock the channel.
+pub trait Handler: Any + Send {
+    /// A packet of one of its kinds has come, after all that `from` sent before it. An error fails that connection.
+    fn on_packet(&mut self, core: &mut Core, from: Rank, packet: Packet<'_>) -> Result<(), Malformed>;
+
+    /// A connection has changed. If it is over, the operations on it have failed already.
+    fn on_vc_event(&mut self, _core: &mut Core, _peer: Rank, _event: VcEvent) {}
+
+    /// An operation that [`Core::notify`] left to this handler is done, and is the handler's to finish.
+    fn on_complete(&mut self, _core: &mut Core, _op: OpId) {}
+}
+
+/// Names a registered handler of type `H`.
+pub struct HandlerId<H>(u8, PhantomData<fn() -> H>);
+
+impl<H> HandlerId<H> {
+    pub(crate) fn slot(self) -> u8 {
+        self.0
+    }
+}
+
+impl<H> Clone for HandlerId<H> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<H> Copy for HandlerId<H> {}
+
+impl<H> fmt::Debug for HandlerId<H> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "HandlerId({})", self.0)
+    }
+}
+
+const NOBODY: u8 = u8::MAX;
+/// How many packets may wait for a handler that this rank registers later than their sender did.
+const MAX_UNCLAIMED: usize = 4096;
+
+struct Unclaimed {
+    from: Rank,
+    kind: Kind,
+    words: (u64, u64),
+    payload: Vec<u8>,
+}
+
+pub(super) struct Handlers {
+    slots: Vec<Box<dyn Handler>>,
+    by_kind: [u8; 256],
+    unclaimed: Vec<Unclaimed>,
+}
+
+impl Handlers {
+    pub fn new() -> Self {
+        let mut table = Self { slots: Vec::new(), by_kind: [NOBODY; 256], unclaimed: Vec::new() };
+        table.install(&EagerPieces::KINDS, Box::new(EagerPieces));
+        table.install(&Rendezvous::KINDS, Box::new(Rendezvous));
+        table.install(&Credits::KINDS, Box::new(Credits));
+        table.install(&Cancels::KINDS, Box::new(Cancels));
+        table.install(&Closes::KINDS, Box::new(Closes));
+        table
+    }
+
+    fn install(&mut self, kinds: &[Kind], handler: Box<dyn Handler>) {
+        for kind in kinds {
+            self.by_kind[usize::from(kind.0)] = self.slots.len() as u8;
+        }
+        self.slots.push(handler);
+    }
+
+    pub fn register<H: Handler>(
+        &mut self,
+        kinds: &[Kind],
+        make: impl FnOnce(HandlerId<H>) -> H,
+    ) -> Result<HandlerId<H>> {
+        let is_taken = |kind: &&Kind| kind.0 < Kind::FIRST_OPEN.0 || self.by_kind[usize::from(kind.0)] != NOBODY;
+        if let Some(kind) = kinds.iter().find(is_taken) {
+            return Err(Error::new(ErrorKind::InvalidArgument, format_args!("packet kind {} is taken", kind.0)));
+        }
+        if self.slots.len() == usize::from(NOBODY) {
+            return Err(Error::new(ErrorKind::InvalidArgument, "the handler table is full"));
+        }
+        let id = HandlerId(self.slots.len() as u8, PhantomData);
+        self.install(kinds, Box::new(make(id)));
+        Ok(id)
+    }
+
+    /// Delivers the packets that came before their handler was registered.
+    pub fn offer_unclaimed(&mut self, core: &mut Core) {
+        for Unclaimed { from, kind, words: (bits, arg), payload } in std::mem::take(&mut self.unclaimed) {
+            self.dispatch(core, from, Packet { kind, bits, arg, payload: &payload });
+        }
+    }
+
+    pub fn get<H: Handler>(&mut self, id: HandlerId<H>) -> &mut H {
+        let handler: &mut dyn Any = self.slots[usize::from(id.0)].as_mut();
+        handler.downcast_mut().expect("a handler's id is used with the engine that gave it")
+    }
+
+    pub fn dispatch(&mut self, core: &mut Core, from: Rank, packet: Packet<'_>) {
+        let Packet { kind, bits, arg, payload } = packet;
+        let handled = match self.slots.get_mut(usize::from(self.by_kind[usize::from(kind.0)])) {
+            Some(handler) => handler.on_packet(core, from, packet),
+            None if kind.0 >= Kind::FIRST_OPEN.0 && self.unclaimed.len() < MAX_UNCLAIMED => {
+                self.unclaimed.push(Unclaimed { from, kind, words: (bits, arg), payload: payload.to_vec() });
+                Ok(())
+            }
+            None => Err(Malformed("no handler is registered for a packet's kind")),
+        };
+        if kind.0 >= Kind::FIRST_OPEN.0 {
+            core.signal();
+        }
+        if let Err(fault) = handled {
+            core.fail_peer(from, fault.into());
+        }
+    }
+
+    pub fn tell_vc_event(&mut self, core: &mut Core, peer: Rank, event: VcEvent) {
+        if event != VcEvent::Connected {
+            self.unclaimed.retain(|packet| packet.from != peer);
+        }
+        for handler in &mut self.slots {
+            handler.on_vc_event(core, peer, event);
+        }
+    }
+
+    pub fn tell_completed(&mut self, core: &mut Core, slot: u8, op: OpId) {
+        if core.is_still_done(op) {
+            self.slots[usize::from(slot)].on_complete(core, op);
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! The engine's dealings with its devices: reaching peers, draining queues, sleeping, closing and reopening.
+
+use super::Engine;
+use crate::{
+    Rank,
+    device::{Device, DeviceSet, Link},
+    vc::{Lane, Route},
+};
+
+impl Engine {
+    /// Starts connecting to `peer`, as the first send would. [`vc_state`](crate::Core::vc_state) tells how it goes.
+    ///
+    /// # Panics
+    /// If there is no such rank.
+    pub fn connect(&mut self, peer: Rank) {
+        assert!(peer.0 < self.size(), "there is no rank {peer} among {}", self.size());
+        if !self.vc_state(peer).is_over() {
+            self.lane_to(peer);
+        }
+    }
+
+    /// The name of the device that reaches `peer`, if any does.
+    pub fn device_name(&mut self, peer: Rank) -> Option<&'static str> {
+        let lane = self.devices.choose(peer).ok()?;
+        Some(self.devices.get(lane)?.name())
+    }
+
+    /// The lane on which `peer` can be sent to now. The first call asks a device for it.
+    fn lane_to(&mut self, peer: Rank) -> Option<Lane> {
+        let route = self.vcs.entry(peer).route;
+        match route {
+            Route::Ready(lane) => return Some(lane),
+            Route::Unknown if self.devices.is_open() => {}
+            _ => return None,
+        }
+        match self.devices.connect(peer) {
+            Ok((lane, link)) => {
+                self.connecting(peer, lane);
+                (link == Link::Ready).then(|| self.connected(peer)).map(|()| lane)
+            }
+            Err(cause) => {
+                self.fail_peer(peer, cause);
+                None
+            }
+        }
+    }
+
+    /// Gives each listed queue one turn. One that cannot send is listed again by whatever frees it.
+    pub(super) fn drain_queues(&mut self) -> bool {
+        let mut sent = false;
+        for _ in 0..self.ready.len() {
+            let Some(peer) = self.ready.pop_front() else { break };
+            self.vcs.entry(peer).listed = false;
+            let lane = if self.may_send(peer) { self.lane_to(peer) } else { None };
+            if let Some(device) = lane.and_then(|lane| self.devices.get(lane)) {
+                let drained = self.inner.core.drain(peer, device);
+                sent |= drained.sent;
+                self.unflushed |= drained.held;
+            }
+        }
+        sent
+    }
+
+    /// Closes every device. Connections live on, and what is sent meanwhile waits in their queues.
+    ///
+    /// Packets in flight are lost, so every rank must first pause its connections and see the network empty.
+    pub fn close_devices(&mut self) {
+        self.settle();
+        self.replace_devices(DeviceSet::closed());
+    }
+
+    /// Carries on over `device` after [`close_devices`](Self::close_devices).
+    pub fn open_device(&mut self, device: Box<dyn Device>) {
+        self.replace_devices(DeviceSet::only(self.rank(), device));
+    }
+
+    pub(crate) fn replace_devices(&mut self, devices: DeviceSet) {
+        self.devices = devices;
+        self.unflushed = false;
+        self.lose_devices();
+    }
+
+    pub(crate) fn devices(&mut self) -> &mut DeviceSet {
+        &mut self.devices
+    }
+
+    /// Wakes the peers that a rendezvous waits for, in case their applications are away.
+    pub(crate) fn nudge_peers(&mut self) {
+        for (peer, route) in self.rendezvous_peers() {
+            if let Route::Ready(lane) = route
+                && let Some(device) = self.devices.get(lane)
+            {
+                device.nudge(peer);
+            }
+        }
+    }
+}

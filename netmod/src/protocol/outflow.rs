@@ -1,0 +1,192 @@
+//! Draining a connection's queue into its device.
+//!
+//! A packet is numbered only as the device accepts it, so a send that is cancelled in the queue leaves no gap. Whether a
+//! message goes eagerly is decided at that moment too, with the credit of that moment.
+
+use super::{
+    Core, OpId, Outcome, charge,
+    op::{BulkPlan, Op, Phase},
+    rendezvous,
+};
+use crate::{
+    Kind, Rank,
+    device::{BulkToken, Device, Limits, Payload, Posted},
+    packet::{Flags, Header},
+    vc::{Outgoing, Vc, VcState},
+};
+
+/// How many bytes one connection may send before the others, and polling, get their turn.
+const TURN: usize = 256 << 10;
+/// What a packet counts for in a turn, beyond its payload.
+const PACKET_COST: usize = 256;
+const SPARE_BACKLOGS: usize = 16;
+
+/// What one turn of a connection achieved.
+#[derive(Default)]
+pub(crate) struct Drained {
+    pub sent: bool,
+    /// The device wants a flush.
+    pub held: bool,
+}
+
+/// A device, as one connection sees it for one turn.
+struct Outlet<'a> {
+    device: &'a mut dyn Device,
+    limits: Limits,
+    peer: Rank,
+    spent: usize,
+    held: bool,
+}
+
+impl Outlet<'_> {
+    /// Numbers and sends one packet. `None` means that the device is full.
+    fn send(&mut self, vc: &mut Vc, header: Header, payload: Payload<'_>) -> Option<()> {
+        let len = payload.len();
+        let posted = self.device.send(self.peer, &Header { seq: vc.next_out.on_wire(), ..header }, payload);
+        self.account(posted, len)?;
+        vc.next_out.advance();
+        Some(())
+    }
+
+    fn account(&mut self, posted: Posted, len: usize) -> Option<()> {
+        self.held |= posted == Posted::Held;
+        (posted != Posted::Full).then(|| self.spent += len + PACKET_COST)
+    }
+
+    /// Sends the piece of `op`'s buffer that starts at `from`, and returns where it ends.
+    fn send_piece(&mut self, vc: &mut Vc, op: &mut Op, header: Header, from: usize, total: usize) -> Option<usize> {
+        let len = (total - from).min(self.limits.payload);
+        self.send(vc, header, op.buffer.piece(from, len)).map(|()| from + len)
+    }
+}
+
+/// Whether the front of a queue has more to send.
+#[derive(PartialEq, Eq)]
+enum Step {
+    More,
+    Over,
+}
+
+impl Core {
+    /// Whether anything in `peer`'s queue may leave now.
+    pub(crate) fn may_send(&mut self, peer: Rank) -> bool {
+        let vc = self.vcs.entry(peer);
+        let paused = vc.is_paused() || (self.pausing_new && vc.state == VcState::Inactive);
+        let Some(backlog) = &vc.backlog else { return false };
+        !backlog.past_pause.is_empty() || (!paused && !backlog.sends.is_empty()) || self.is_amid_message(peer)
+    }
+
+    /// An eager message that has begun to leave goes on through a pause, so that a marker never splits one.
+    fn is_amid_message(&mut self, peer: Rank) -> bool {
+        let front = self.vcs.entry(peer).backlog.as_ref().and_then(|backlog| backlog.sends.front());
+        let Some(&Outgoing::Operation(id)) = front else { return false };
+        self.ops.get_mut(id).is_some_and(|op| matches!(op.phase, Phase::Leaving { .. }))
+    }
+
+    /// Gives `peer`'s queue one turn, and lists it again if it has more that may leave.
+    pub(crate) fn drain(&mut self, peer: Rank, device: &mut dyn Device) -> Drained {
+        let mut outlet = Outlet { limits: device.limits(), device, peer, spent: 0, held: false };
+        while self.may_send(peer) {
+            if outlet.spent >= TURN || self.send_front(&mut outlet).is_none() {
+                self.list(peer);
+                break;
+            }
+        }
+        let vc = self.vcs.entry(peer);
+        if vc.queued() == 0 {
+            // A queue that a flood made long is not worth keeping.
+            let spare = vc.backlog.take().filter(|backlog| backlog.sends.capacity() <= 1024);
+            self.spare_backlogs.extend(spare.filter(|_| self.spare_backlogs.len() < SPARE_BACKLOGS));
+            vc.refresh();
+            self.close_if_agreed(peer);
+        }
+        Drained { sent: outlet.spent > 0, held: outlet.held }
+    }
+
+    fn send_front(&mut self, outlet: &mut Outlet<'_>) -> Option<()> {
+        let peer = outlet.peer;
+        let overtake = !self.vcs.entry(peer).backlog.as_ref()?.past_pause.is_empty() && !self.is_amid_message(peer);
+        let vc = self.vcs.entry(peer);
+        let mut backlog = vc.backlog.take()?;
+        let queue = if overtake { &mut backlog.past_pause } else { &mut backlog.sends };
+        let step = match queue.front() {
+            Some(Outgoing::Packet(header, bytes)) => {
+                outlet.send(vc, *header, Payload::Bytes(bytes)).map(|()| Step::Over)
+            }
+            Some(&Outgoing::Operation(id)) => self.advance(id, outlet),
+            None => None,
+        };
+        if step == Some(Step::Over) {
+            queue.pop_front();
+        }
+        self.vcs.entry(peer).backlog = Some(backlog);
+        step.map(drop)
+    }
+
+    /// Sends the next packet of operation `id`.
+    fn advance(&mut self, id: OpId, outlet: &mut Outlet<'_>) -> Option<Step> {
+        let Some(op) = self.ops.get_mut(id) else { return Some(Step::Over) };
+        let vc = self.vcs.entry(outlet.peer);
+        let (bits, len, seq) = (op.envelope.bits, op.envelope.len, vc.next_out);
+        let plain = |kind, bits, arg: usize| Header::new(kind, Flags::empty(), bits, arg as u64);
+        match op.phase {
+            Phase::Queued { synchronous: false } if len <= outlet.limits.eager && charge(len) <= vc.credit => {
+                let sent = outlet.send_piece(vc, op, plain(Kind::EAGER, bits, len), 0, len)?;
+                vc.credit -= charge(len);
+                op.phase = Phase::Leaving { seq, sent, recalled: false };
+            }
+            Phase::Queued { .. } => {
+                let payload = rendezvous::encode(id, op.buffer.region(len).is_some());
+                outlet.send(vc, plain(Kind::ANNOUNCE, bits, len), Payload::Bytes(&payload))?;
+                op.phase = Phase::Announced { seq, recalled: false };
+            }
+            Phase::Leaving { seq, sent, recalled } => {
+                let sent = outlet.send_piece(vc, op, plain(Kind::EAGER_MORE, 0, sent), sent, len)?;
+                op.phase = Phase::Leaving { seq, sent, recalled };
+            }
+            Phase::Clearing { send, mut bulk } => {
+                let total = len.min(op.buffer.len());
+                if bulk == BulkPlan::Offered {
+                    let region = op.buffer.region(total).filter(|region| !region.is_empty());
+                    let token = BulkToken(id.index());
+                    let expected = region.is_some_and(|region| outlet.device.expect_bulk(outlet.peer, token, region));
+                    bulk = if expected { BulkPlan::Expected } else { BulkPlan::No };
+                    op.phase = Phase::Clearing { send, bulk };
+                }
+                let bulk = bulk == BulkPlan::Expected;
+                outlet.send(vc, plain(Kind::CLEAR, send, total), Payload::Bytes(&rendezvous::encode(id, bulk)))?;
+                op.phase = Phase::Landing { landed: 0, total, bulk };
+            }
+            Phase::Streaming { bits: receive, total, bulk: true, .. } if op.buffer.region(total).is_some() => {
+                let token = BulkToken(receive as u32);
+                let posted = outlet.device.send_bulk(outlet.peer, token, op.buffer.region(total)?);
+                outlet.account(posted, 0)?;
+                op.phase = Phase::InBulk;
+                self.bulk.sending.insert((outlet.peer, token), id);
+                self.bulk.started += 1;
+            }
+            Phase::Streaming { kind, bits, sent, total, .. } => {
+                let flags = if kind == Kind::BODY { Flags::empty() } else { Flags::URGENT };
+                let sent = outlet.send_piece(vc, op, Header::new(kind, flags, bits, sent as u64), sent, total)?;
+                op.phase = Phase::Streaming { kind, bits, sent, total, bulk: false };
+            }
+            _ => {}
+        }
+        Some(self.after_packet(id))
+    }
+
+    /// Concludes operation `id` if the packet that it has just sent was all that it waited for.
+    fn after_packet(&mut self, id: OpId) -> Step {
+        let op = &mut self.ops[id];
+        match op.phase {
+            Phase::Leaving { sent, .. } if sent < op.envelope.len => return Step::More,
+            Phase::Streaming { sent, total, .. } if sent < total => return Step::More,
+            Phase::Leaving { recalled: true, .. } => op.phase = Phase::Recalling,
+            Phase::Leaving { seq, .. } => self.conclude(id, Phase::Sent { seq }, Outcome::Done),
+            Phase::Streaming { .. } => self.conclude(id, Phase::Idle, Outcome::Done),
+            Phase::Landing { total: 0, .. } => self.conclude_receive(id),
+            _ => {}
+        }
+        Step::Over
+    }
+}

@@ -1,0 +1,143 @@
+//! Receives, probes, and the messages that wait for them.
+
+use smallvec::SmallVec;
+
+use super::{
+    Awaited, Core, Envelope, OpId, Outcome,
+    op::{BulkPlan, Phase},
+};
+use crate::{Buffer, Pattern, Rank, ids::Seq};
+
+/// A message that came before its receive.
+pub(super) struct Unexpected {
+    pub envelope: Envelope,
+    pub seq: Seq,
+    pub body: Body,
+}
+
+pub(super) enum Body {
+    /// It is here, and `charge` of the sender's credit is tied up in it.
+    Here { bytes: SmallVec<[u8; 16]>, charge: u32 },
+    /// It is with the sender.
+    Announced { send: u64, bulk: bool },
+}
+
+/// A message that [`Core::claim`] took out of matching. Its sender can no longer cancel it.
+#[must_use = "the sender of a claimed message may wait until it is received"]
+pub struct Claimed(Unexpected);
+
+impl Claimed {
+    /// The message's source, match bits and length.
+    pub fn envelope(&self) -> Envelope {
+        self.0.envelope
+    }
+}
+
+impl Core {
+    /// Starts receiving the oldest message that matches `pattern`, now or when one comes.
+    #[inline(always)]
+    pub fn receive(&mut self, pattern: Pattern, buffer: Buffer) -> OpId {
+        if self.portal.header_count() != 0 || !self.endings.is_empty() {
+            return self.receive_searching(pattern, buffer);
+        }
+        self.post(pattern, buffer)
+    }
+
+    #[inline(never)]
+    fn receive_searching(&mut self, pattern: Pattern, buffer: Buffer) -> OpId {
+        if let Some(message) = self.portal.take_header(&pattern) {
+            return self.receive_claimed(Claimed(message), buffer);
+        }
+        match pattern.source {
+            Some(source) if self.endings.contains_key(&source) => self.stillborn(source, pattern.bits, buffer),
+            _ => self.post(pattern, buffer),
+        }
+    }
+
+    #[inline(always)]
+    fn post(&mut self, pattern: Pattern, buffer: Buffer) -> OpId {
+        let envelope = Envelope { source: pattern.source.unwrap_or(ANY), bits: pattern.bits, len: 0 };
+        let (id, op) = self.ops.insert(Phase::Idle, envelope, buffer);
+        op.phase = Phase::Posted(self.portal.append(pattern, id));
+        id
+    }
+
+    /// The oldest waiting message that matches. It stays where it is.
+    #[inline]
+    pub fn probe(&mut self, pattern: Pattern) -> Option<Envelope> {
+        let found = self.portal.search(&pattern).map(|message| message.envelope);
+        self.unless_missed(found, pattern)
+    }
+
+    /// Takes the oldest waiting message that matches, so that no other receive can get it.
+    pub fn claim(&mut self, pattern: Pattern) -> Option<Claimed> {
+        let found = self.portal.take_header(&pattern).map(Claimed);
+        self.unless_missed(found, pattern)
+    }
+
+    #[inline]
+    fn unless_missed<T>(&self, found: Option<T>, pattern: Pattern) -> Option<T> {
+        if found.is_none() && self.tracing {
+            self.note_awaited(Awaited::Message(pattern));
+        }
+        found
+    }
+
+    /// Starts receiving a claimed message.
+    #[inline]
+    pub fn receive_claimed(&mut self, message: Claimed, buffer: Buffer) -> OpId {
+        let Unexpected { envelope, body, .. } = message.0;
+        let (id, op) = self.ops.insert(Phase::Idle, envelope, buffer);
+        match body {
+            Body::Here { bytes, charge } => {
+                op.buffer.write(0, &bytes);
+                op.outcome = Some(op.fit());
+                self.release_held(envelope.source, charge);
+            }
+            Body::Announced { send, bulk } => self.clear(id, send, bulk),
+        }
+        id
+    }
+
+    /// Gives a message that has come whole, or as an announcement, to its receive or else to the unexpected list.
+    pub(super) fn admit(&mut self, message: Unexpected) {
+        let Envelope { source, bits, .. } = message.envelope;
+        let Some(id) = self.portal.take_entry(source, bits) else { return self.keep_unexpected(message) };
+        let op = &mut self.ops[id];
+        op.envelope = message.envelope;
+        match message.body {
+            Body::Here { bytes, charge } => {
+                op.buffer.write(0, &bytes);
+                self.conclude_receive(id);
+                self.release_held(source, charge);
+            }
+            Body::Announced { send, bulk } => self.clear(id, send, bulk),
+        }
+    }
+
+    #[inline]
+    pub(super) fn keep_unexpected(&mut self, message: Unexpected) {
+        let (Envelope { source, bits, .. }, seq) = (message.envelope, message.seq);
+        let key = self.portal.push_header(source, bits, message);
+        self.withdrawable.note(source, seq, key, self.portal.header_count());
+        self.changes += 1;
+    }
+
+    #[inline]
+    pub(super) fn conclude_receive(&mut self, id: OpId) {
+        self.conclude(id, Phase::Idle, self.ops[id].fit());
+    }
+
+    /// Has the receive `id`, which matched the announcement of `send`, ask for the body.
+    fn clear(&mut self, id: OpId, send: u64, bulk: bool) {
+        let op = &mut self.ops[id];
+        let source = op.envelope.source;
+        op.phase = Phase::Clearing { send, bulk: if bulk { BulkPlan::Offered } else { BulkPlan::No } };
+        if !self.enqueue_operation(source, id) {
+            self.conclude(id, Phase::Idle, Outcome::Failed);
+        }
+    }
+}
+
+/// Stands in a posted receive's envelope for any source. No job has such a rank.
+const ANY: Rank = Rank(u32::MAX);

@@ -1,0 +1,114 @@
+//! Threads and time: sharing an engine, waiting on it, and keeping it answering while the application is away.
+
+mod guard;
+mod lock;
+mod service;
+mod system;
+mod wait;
+
+use std::{
+    os::fd::OwnedFd,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, AtomicU32, Ordering::SeqCst},
+    },
+    time::Duration,
+};
+
+use crossbeam_queue::SegQueue;
+pub use guard::Guard;
+use rustix::event::EventfdFlags;
+pub use service::Service;
+pub(crate) use service::serve;
+pub(crate) use system::spawn_without_signals;
+pub use wait::Waiter;
+
+use crate::{Engine, Error, Result};
+
+/// What the lock guards.
+struct State {
+    engine: Engine,
+    /// Threads that are asleep in a wait, and the engine's count of completions when they last looked.
+    sleepers: u32,
+    slept_at: u64,
+    waiters: slab::Slab<Waiter>,
+    /// Our copy of [`Runtime::unfinished`].
+    unfinished: bool,
+    /// The last yield gave the core to someone else.
+    core_is_shared: bool,
+}
+
+/// An engine, and what the threads that share it need.
+pub(crate) struct Runtime {
+    lock: lock::BiasedLock<State>,
+    spin: Duration,
+    /// There are more ranks than cores.
+    crowded: bool,
+    /// Rises to wake the sleepers.
+    wake_ups: AtomicU32,
+    /// Wakes the service thread.
+    bell: OwnedFd,
+    pulse: Arc<AtomicU32>,
+    /// The application has left the engine with packets unsent, and how often it has.
+    unfinished: AtomicBool,
+    left_unfinished: AtomicU32,
+    /// The service thread will look at `unfinished` soon without being rung.
+    ticking: AtomicBool,
+    /// A thread has gone to sleep, and needs the service thread to watch the devices for it.
+    watch_wanted: AtomicBool,
+    services_wanted: AtomicBool,
+    new_services: SegQueue<Box<dyn Service>>,
+    stopping: AtomicBool,
+}
+
+impl Runtime {
+    pub fn new(engine: Engine, spin: Duration, ranks_on_host: usize) -> Result<Self> {
+        let bell = rustix::event::eventfd(0, EventfdFlags::CLOEXEC | EventfdFlags::NONBLOCK);
+        Ok(Self {
+            spin,
+            crowded: ranks_on_host > system::cores(),
+            wake_ups: AtomicU32::new(0),
+            bell: bell.map_err(Error::system("make an event descriptor"))?,
+            pulse: engine.pulse(),
+            unfinished: AtomicBool::new(false),
+            left_unfinished: AtomicU32::new(0),
+            ticking: AtomicBool::new(false),
+            watch_wanted: AtomicBool::new(false),
+            services_wanted: AtomicBool::new(false),
+            new_services: SegQueue::new(),
+            stopping: AtomicBool::new(false),
+            lock: lock::BiasedLock::new(State {
+                engine,
+                sleepers: 0,
+                slept_at: 0,
+                waiters: slab::Slab::new(),
+                unfinished: false,
+                core_is_shared: false,
+            }),
+        })
+    }
+
+    fn ring(&self, reason: &AtomicBool) {
+        reason.store(true, SeqCst);
+        // It fails only when the count is full, and then the thread is awake anyway.
+        let _ = rustix::io::write(&self.bell, &1u64.to_ne_bytes());
+    }
+
+    pub fn add_service(&self, service: Box<dyn Service>) {
+        self.new_services.push(service);
+        self.wake_services();
+    }
+
+    pub fn wake_services(&self) {
+        self.ring(&self.services_wanted);
+    }
+
+    /// Has the service thread look at the devices afresh.
+    pub fn rewatch(&self) {
+        self.ring(&self.watch_wanted);
+    }
+
+    pub fn stop(&self) {
+        self.ring(&self.stopping);
+    }
+}

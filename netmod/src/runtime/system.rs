@@ -1,0 +1,39 @@
+//! What the runtime needs of the operating system beyond the standard library.
+
+use std::{io, mem::MaybeUninit, os::fd::RawFd, thread::JoinHandle, time::Duration};
+
+use rustix::{
+    event::{PollFd, PollFlags, Timespec},
+    fd::BorrowedFd,
+    process::getppid,
+    thread::sched_getaffinity,
+};
+
+/// How many cores the job has on this host. A rank may be bound to one, but its launcher is not.
+pub(super) fn cores() -> usize {
+    let counts = [None, getppid()].map(|process| sched_getaffinity(process).map_or(1, |cores| cores.count()));
+    counts[0].max(counts[1]) as usize
+}
+
+/// Starts a thread on which no signal handler of the application's ever runs.
+pub(crate) fn spawn_without_signals(name: &str, work: impl FnOnce() + Send + 'static) -> io::Result<JoinHandle<()>> {
+    let (mut all, mut before) = (MaybeUninit::uninit(), MaybeUninit::uninit());
+    // SAFETY: each set is filled before it is read. A new thread inherits the mask of the one that starts it.
+    unsafe {
+        libc::sigfillset(all.as_mut_ptr());
+        libc::pthread_sigmask(libc::SIG_SETMASK, all.as_ptr(), before.as_mut_ptr());
+    }
+    let thread = std::thread::Builder::new().name(name.into()).spawn(work);
+    // SAFETY: `before` was filled above.
+    unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, before.as_ptr(), std::ptr::null_mut()) };
+    thread
+}
+
+/// Sleeps until one of `descriptors` is readable or `limit` has passed, and tells which are.
+pub(super) fn readable(descriptors: &[RawFd], limit: Option<Duration>) -> smallvec::SmallVec<[bool; 8]> {
+    // SAFETY: the numbers are only polled. One that a device closed meanwhile makes for an early return, no more.
+    let watch = |&number| PollFd::from_borrowed_fd(unsafe { BorrowedFd::borrow_raw(number) }, PollFlags::IN);
+    let mut watched: smallvec::SmallVec<[PollFd<'_>; 8]> = descriptors.iter().map(watch).collect();
+    let _ = rustix::event::poll(&mut watched, limit.and_then(|limit| Timespec::try_from(limit).ok()).as_ref());
+    watched.iter().map(|descriptor| !descriptor.revents().is_empty()).collect()
+}

@@ -1,0 +1,160 @@
+//! Waiting: poll, then share the core, then sleep.
+#![forbid(unsafe_code)]
+
+use std::{
+    sync::atomic::Ordering::SeqCst,
+    time::{Duration, Instant},
+};
+
+use rustix::thread::futex;
+
+use super::Guard;
+use crate::{Awaited, Engine, OpId};
+
+/// How many polls go between two looks at the clock.
+const BURST: u32 = 64;
+/// After this long with nothing arriving, the core is offered to others between polls.
+const YIELD_AFTER: Duration = Duration::from_micros(20);
+/// A yield that takes longer than this let someone else run.
+const SWITCH: Duration = Duration::from_micros(3);
+/// After this long, the peers that a transfer waits for may be away from the library.
+const NUDGE_AFTER: Duration = Duration::from_micros(500);
+
+/// A thread that is waiting.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Waiter {
+    /// What [`Guard::name_call`] was given, or nothing.
+    pub call: &'static str,
+    /// When the wait began.
+    pub since: Instant,
+    /// What its condition last asked for and did not find.
+    pub awaited: Vec<Awaited>,
+}
+
+/// How one wait has gone so far.
+struct Patience {
+    began: Instant,
+    quiet_since: Instant,
+    nudged: bool,
+    /// Where it is recorded among the waiters.
+    record: Option<usize>,
+}
+
+impl Guard<'_> {
+    /// Makes progress until `op` is done.
+    #[inline(always)]
+    pub fn wait(&mut self, op: OpId) {
+        self.wait_until(|engine| engine.is_done(op));
+    }
+
+    /// Makes progress until `done`. Other threads may use the channel between its calls.
+    ///
+    /// A sleeping thread looks again only when [`completions`](crate::Core::completions) has moved, so whoever changes
+    /// something else that `done` reads must [`signal`](crate::Core::signal).
+    #[inline(always)]
+    pub fn wait_until(&mut self, done: impl FnMut(&mut Engine) -> bool) {
+        self.wait_until_deadline(None, done);
+    }
+
+    /// Like [`wait_until`](Self::wait_until), but gives up and returns false once `deadline` has passed.
+    #[inline(always)]
+    pub fn wait_until_deadline(
+        &mut self,
+        deadline: Option<Instant>,
+        mut done: impl FnMut(&mut Engine) -> bool,
+    ) -> bool {
+        if done(self) {
+            return true;
+        }
+        let mut patience = None;
+        let met = 'wait: loop {
+            let mut active = false;
+            for _ in 0..if self.runtime.crowded | self.state.core_is_shared { 1 } else { BURST } {
+                active |= self.progress();
+                if done(self) {
+                    break 'wait true;
+                }
+            }
+            if let Some(met) = self.idle(&mut patience, active, deadline, &mut done) {
+                break met;
+            }
+        };
+        if let Some(Patience { record: Some(record), .. }) = patience {
+            self.state.waiters.remove(record);
+        }
+        met
+    }
+
+    /// Spends the time between two bursts of polls. `Some` ends the wait.
+    #[inline(never)]
+    fn idle(
+        &mut self,
+        patience: &mut Option<Patience>,
+        active: bool,
+        deadline: Option<Instant>,
+        done: &mut dyn FnMut(&mut Engine) -> bool,
+    ) -> Option<bool> {
+        let (now, runtime) = (Instant::now(), self.runtime);
+        let patience = patience.get_or_insert(Patience { began: now, quiet_since: now, nudged: false, record: None });
+        if deadline.is_some_and(|deadline| now >= deadline) {
+            return Some(false);
+        }
+        if active {
+            (patience.quiet_since, patience.nudged) = (now, false);
+        }
+        // This thread sends what is left itself, so the service thread need not keep looking.
+        runtime.set_unfinished(&mut self.state, false);
+        let quiet = now - patience.quiet_since;
+        let sleepy = !active && quiet >= runtime.spin;
+        if (sleepy || quiet >= NUDGE_AFTER) && !std::mem::replace(&mut patience.nudged, true) {
+            self.nudge_peers();
+        }
+        if (sleepy || (patience.record.is_none() && now - patience.began > runtime.spin)) && self.record(patience, done)
+        {
+            return Some(true);
+        }
+        if sleepy {
+            self.sleep(deadline.map(|deadline| deadline - now));
+            (patience.quiet_since, patience.nudged) = (Instant::now(), false);
+        } else if runtime.lock.is_wanted() || self.state.sleepers != 0 {
+            self.unlocked(std::thread::yield_now);
+        } else if !active && (runtime.crowded || self.state.core_is_shared || quiet >= YIELD_AFTER) {
+            std::thread::yield_now();
+            self.state.core_is_shared = !runtime.crowded && now.elapsed() > SWITCH;
+            return None;
+        } else {
+            return None;
+        }
+        done(self).then_some(true)
+    }
+
+    /// Notes what this thread waits for, by watching what `done` asks. Returns what `done` said.
+    fn record(&mut self, patience: &mut Patience, done: &mut dyn FnMut(&mut Engine) -> bool) -> bool {
+        self.start_tracing();
+        let met = done(self);
+        let waiter = Waiter { call: self.call, since: patience.began, awaited: self.stop_tracing() };
+        match patience.record {
+            Some(record) => self.state.waiters[record] = waiter,
+            None => patience.record = Some(self.state.waiters.insert(waiter)),
+        }
+        met
+    }
+
+    /// Leaves the devices to the service thread until something changes.
+    fn sleep(&mut self, limit: Option<Duration>) {
+        let (runtime, before) = (self.runtime, self.completions());
+        runtime.hand_over(&mut self.state);
+        if self.completions() != before {
+            return;
+        }
+        (self.state.sleepers, self.state.slept_at) = (self.state.sleepers + 1, before);
+        let wake_ups = runtime.wake_ups.load(SeqCst);
+        let limit = limit.and_then(|limit| futex::Timespec::try_from(limit).ok());
+        self.state.unlocked(|| {
+            runtime.rewatch();
+            let _ = futex::wait(&runtime.wake_ups, futex::Flags::PRIVATE, wake_ups, limit.as_ref());
+        });
+        self.state.sleepers -= 1;
+    }
+}
