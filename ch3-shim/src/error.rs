@@ -6,7 +6,7 @@ use std::fmt;
 
 use netmod::ErrorKind;
 
-use crate::errhandler::Errhandler;
+use crate::{Errhandler, Status};
 
 /// The result of an MPI operation.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -109,12 +109,16 @@ classes! {
 }
 
 /// A failed MPI operation.
+#[derive(Clone)]
 pub struct Error(Box<Details>);
 
+#[derive(Clone)]
 struct Details {
     cause: Cause,
     message: String,
-    handler: Option<(i32, Errhandler)>,
+    object: Option<i32>,
+    handler: Option<Errhandler>,
+    status: Option<Status>,
 }
 
 /// Who found an error.
@@ -131,7 +135,11 @@ impl Error {
     #[cold]
     #[inline(never)]
     pub fn new(class: Class, message: impl fmt::Display) -> Self {
-        Self(Box::new(Details { cause: Cause::Class(class), message: message.to_string(), handler: None }))
+        Self::caused_by(Cause::Class(class), message.to_string())
+    }
+
+    fn caused_by(cause: Cause, message: String) -> Self {
+        Self(Box::new(Details { cause, message, object: None, handler: None, status: None }))
     }
 
     /// Turns the code that the program's `callback` returned into a result.
@@ -139,8 +147,7 @@ impl Error {
         if code == 0 {
             return Ok(());
         }
-        let message = format!("the {callback} function returned {code}");
-        Err(Self(Box::new(Details { cause: Cause::Callback(code), message, handler: None })))
+        Err(Self::caused_by(Cause::Callback(code), format!("the {callback} function returned {code}")))
     }
 
     /// Who found the error, and its class or code.
@@ -160,13 +167,44 @@ impl Error {
     /// because their arguments name no communicator or window.
     #[must_use]
     pub fn raised_on(mut self, handle: i32, handler: Errhandler) -> Self {
-        self.0.handler = Some((handle, handler));
+        self.0.handler = Some(handler);
+        self.raised_by(handle)
+    }
+
+    /// Like [`raised_on`](Self::raised_on), for a caller that has only the handle.
+    #[must_use]
+    pub fn raised_by(mut self, handle: i32) -> Self {
+        self.0.object = Some(handle);
         self
+    }
+
+    /// The C handle of the object that the error was raised on.
+    pub fn object(&self) -> Option<i32> {
+        self.0.object
     }
 
     /// What [`raised_on`](Self::raised_on) recorded.
     pub fn handler(&self) -> Option<(i32, Errhandler)> {
-        self.0.handler.clone()
+        self.0.object.zip(self.0.handler.clone())
+    }
+
+    /// Records the status of a receive that failed but has a message.
+    #[must_use]
+    pub fn with_status(mut self, status: Status) -> Self {
+        self.0.status = Some(status);
+        self
+    }
+
+    /// What [`with_status`](Self::with_status) recorded.
+    pub fn status(&self) -> Option<Status> {
+        self.0.status
+    }
+
+    /// The error of a call that completes several requests, of which this was the first to fail.
+    #[must_use]
+    pub fn in_status(mut self) -> Self {
+        self.0.cause = Cause::Class(Class::InStatus);
+        self
     }
 }
 

@@ -1,30 +1,120 @@
-//! A process's MPI runtime.
+//! A process's MPI runtime, and the one way to wait in it.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use netmod::job::Job;
+use netmod::{Channel, Engine, Guard, OpId, Pending};
 
-use crate::Result;
+use crate::buffered::Allowance;
+use crate::envelope::{self, MAX_RANKS};
+use crate::task::Tasks;
+use crate::{Comm, Lock, Result, ensure};
+
+/// Whether a call blocks, or looks once.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Patience {
+    /// It blocks.
+    Wait,
+    /// It makes progress and looks once.
+    Test,
+}
 
 /// What all of a process's communicators and windows share. It lasts as long as the process.
 pub struct World {
-    job: Arc<Job>,
+    channel: Channel,
+    pub(crate) tasks: Tasks,
+    pub(crate) allowance: Allowance,
+    /// Freed communicators whose contexts still have receives posted.
+    retired: Lock<Vec<Arc<Comm>>>,
 }
 
 impl World {
-    /// Joins the job that started this process.
-    pub fn join() -> Result<&'static Self> {
-        Ok(Box::leak(Box::new(Self { job: Job::join()? })))
+    /// The runtime on an open channel.
+    pub fn new(channel: Channel) -> Result<&'static Self> {
+        ensure!(channel.size() <= MAX_RANKS, Other, "the job has {} ranks; the limit is {MAX_RANKS}", channel.size());
+        let world = Self { channel, tasks: Tasks::default(), allowance: Allowance::default(), retired: Lock::default() };
+        Ok(Box::leak(Box::new(world)))
+    }
+
+    /// The channel.
+    #[inline]
+    pub fn channel(&self) -> &Channel {
+        &self.channel
     }
 
     /// The job.
     pub fn job(&self) -> Arc<Job> {
-        self.job.clone()
+        self.channel.job()
+    }
+
+    /// Takes the engine.
+    #[inline]
+    pub fn lock(&self) -> Guard<'_> {
+        self.channel.lock()
+    }
+
+    /// Blocks until an operation is done.
+    #[inline]
+    pub fn wait<'w>(&'w self, engine: Guard<'w>, op: OpId) -> Guard<'w> {
+        if engine.is_done(op) { engine } else { self.wait_until(engine, |engine| engine.is_done(op)) }
+    }
+
+    /// Blocks until `done` holds. Tasks advance meanwhile, with the engine released.
+    #[inline]
+    pub fn wait_until<'w>(&'w self, mut engine: Guard<'w>, mut done: impl FnMut(&mut Engine) -> bool) -> Guard<'w> {
+        loop {
+            let mut finished = false;
+            engine.wait_until(|engine| {
+                finished = done(engine);
+                finished || self.tasks.are_due(engine)
+            });
+            if finished {
+                return engine;
+            }
+            self.tasks.advance(self, engine);
+            engine = self.lock();
+        }
+    }
+
+    /// Does what can be done without waiting. Calls that test start with this.
+    pub fn progress(&self) {
+        let mut engine = self.lock();
+        engine.progress();
+        if self.tasks.are_due(&engine) {
+            self.tasks.advance(self, engine);
+        }
+    }
+
+    /// Waits for `done` or tests it, and says whether it holds.
+    pub fn until(&self, patience: Patience, mut done: impl FnMut(&mut Engine) -> bool) -> bool {
+        match patience {
+            Patience::Wait => {
+                drop(self.wait_until(self.lock(), done));
+                true
+            }
+            Patience::Test => {
+                self.progress();
+                done(&mut self.lock())
+            }
+        }
+    }
+
+    /// Lets go of a communicator that the program has freed. Its context is not used again while a receive is
+    /// posted on it, since that receive would take the new communicator's messages.
+    pub fn retire(&self, comm: Arc<Comm>) {
+        let mut retired = self.retired.lock();
+        let context = |pending| match pending {
+            Pending::Receive { pattern, matched: false, .. } => Some(envelope::split(pattern.bits).0),
+            _ => None,
+        };
+        let busy: BTreeSet<u32> = self.lock().pending().filter_map(context).collect();
+        retired.push(comm);
+        retired.retain(|comm| busy.contains(&comm.contexts.mine()));
     }
 
     /// Leaves the job, once every rank is ready to.
     pub fn finalize(&self) -> Result<()> {
-        self.job.fence()?;
-        Ok(self.job.finalize()?)
+        Ok(self.channel.close()?)
     }
 }

@@ -100,6 +100,11 @@ impl<T> In<T> {
     pub fn cast<U>(self) -> In<U> {
         In(self.0.cast())
     }
+
+    /// The same pointer, where the standard says that it points to a string.
+    pub fn text(self) -> Text {
+        Text(self.0.cast())
+    }
 }
 
 impl<T: Copy> Out<T> {

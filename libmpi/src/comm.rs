@@ -49,7 +49,9 @@ pub fn predefine(world: &'static World) {
 /// Deletes a communicator's attributes, and then its handle.
 pub fn free(handle: MPI_Comm) -> Result<()> {
     get(handle)?.attributes.clear(handle)?;
-    COMMS.remove(handle).map(drop)
+    let comm = COMMS.remove(handle)?;
+    comm.world.retire(comm);
+    Ok(())
 }
 
 fn free_for_program(comm: Out<MPI_Comm>) -> Result<()> {

@@ -5,9 +5,11 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
 use ch3_shim::World;
+use netmod::Channel;
+use netmod::job::Job;
 
 use crate::prelude::*;
-use crate::{comm, info};
+use crate::{comm, info, tool};
 
 const THREAD_LEVELS: [&str; 4] =
     ["MPI_THREAD_SINGLE", "MPI_THREAD_FUNNELED", "MPI_THREAD_SERIALIZED", "MPI_THREAD_MULTIPLE"];
@@ -35,6 +37,11 @@ pub fn world() -> Result<&'static World> {
     Ok(started()?.world)
 }
 
+/// Whether `MPI_Init` has been called.
+pub fn has_started() -> bool {
+    STARTED.get().is_some()
+}
+
 /// Ends the job with this status, and says why.
 pub fn abort(status: c_int, message: &str) -> ! {
     if let Ok(world) = world() {
@@ -51,11 +58,11 @@ fn this_thread() -> libc::pthread_t {
 }
 
 fn init(thread_level: c_int) -> Result<()> {
-    ensure!(STARTED.get().is_none(), Other, "MPI can be initialized only once");
+    ensure!(!has_started(), Other, "MPI can be initialized only once");
     let Some(level_name) = THREAD_LEVELS.get(thread_level as usize) else {
         fail!(Arg, "{thread_level} is no level of thread support");
     };
-    let world = World::join()?;
+    let world = World::new(Channel::open(Job::join()?, tool::settings()?)?)?;
     comm::predefine(world);
     info::describe_job(world.job().size(), level_name)?;
     STARTED.get_or_init(|| Started { world, thread_level, main_thread: this_thread() });
@@ -86,7 +93,7 @@ mpi_calls! {
     }
 
     fn MPI_Initialized(flag: Out<c_int>) {
-        flag.set_flag(STARTED.get().is_some())
+        flag.set_flag(has_started())
     }
 
     fn MPI_Finalized(flag: Out<c_int>) {

@@ -22,7 +22,12 @@ mod info;
 mod init;
 mod keyval;
 mod op;
+mod exchange;
+mod receive;
+mod request;
+mod send;
 mod status;
+mod tool;
 mod unsupported;
 
 /// What every module of entry points needs.

@@ -40,6 +40,23 @@ impl In<MPI_Status> {
     }
 }
 
+/// Fills in the status of a finished operation, and passes its error on.
+#[inline]
+pub fn deliver(result: Result<Status>, status: Option<&mut MPI_Status>) -> Result<()> {
+    if let Some(status) = status {
+        status.fill(&result.as_ref().map_or_else(|error| error.status().unwrap_or(Status::EMPTY), |status| *status));
+    }
+    result.map(drop)
+}
+
+/// Fills in the status of a request that is null or not started.
+pub fn deliver_empty(mut status: Option<&mut MPI_Status>) -> Result<()> {
+    if let Some(status) = &mut status {
+        status.MPI_ERROR = MPI_SUCCESS;
+    }
+    deliver(Ok(Status::EMPTY), status)
+}
+
 impl MPI_Status {
     /// Sets every field but `MPI_ERROR`, which belongs to the calls that complete several requests.
     #[inline]

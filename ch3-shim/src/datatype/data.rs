@@ -66,6 +66,16 @@ impl Data {
         self.datatype.run(self.base, self.count)
     }
 
+    /// The packed form where it lies, if the items make one run.
+    #[inline]
+    pub fn as_bytes(&self) -> Option<&[u8]> {
+        if self.is_empty() {
+            return Some(&[]);
+        }
+        // SAFETY: the run is the items that `new` was lent.
+        self.run().map(|start| unsafe { std::slice::from_raw_parts(start, self.len()) })
+    }
+
     /// The channel's view of the items.
     #[inline]
     pub fn buffer(&self) -> Buffer {

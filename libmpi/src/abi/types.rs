@@ -20,6 +20,11 @@ pub type MPI_Request = c_int;
 pub type MPI_Win = c_int;
 pub type MPI_File = *mut c_void;
 
+pub type MPI_T_enum = *mut c_void;
+pub type MPI_T_cvar_handle = *mut c_void;
+pub type MPI_T_pvar_handle = *mut c_void;
+pub type MPI_T_pvar_session = *mut c_void;
+
 pub const MPI_IN_PLACE: *mut c_void = usize::MAX as *mut c_void;
 /// Also `MPI_STATUSES_IGNORE`.
 pub const MPI_STATUS_IGNORE: *mut MPI_Status = std::ptr::without_provenance_mut(1);

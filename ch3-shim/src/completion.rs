@@ -1,0 +1,46 @@
+//! What the engine's finished operations mean in MPI.
+
+use netmod::{Completion, Engine, Envelope, Outcome};
+
+use crate::{Error, Result, Status, envelope, error};
+
+impl From<Envelope> for Status {
+    #[inline]
+    fn from(message: Envelope) -> Self {
+        let (_, source, tag) = envelope::split(message.bits);
+        Self { source: source as i32, tag: tag as i32, bytes: message.len, cancelled: false }
+    }
+}
+
+/// The status of a finished operation, or its error.
+#[inline]
+pub fn status_of(engine: &Engine, completion: &Completion) -> Result<Status> {
+    status(engine, completion.envelope, completion.outcome, Some(completion.buffer.len()))
+}
+
+/// Like [`status_of`], for an operation whose buffer holds `room` bytes, if that is known.
+#[inline]
+pub(crate) fn status(engine: &Engine, message: Envelope, outcome: Outcome, room: Option<usize>) -> Result<Status> {
+    match outcome {
+        Outcome::Done => Ok(message.into()),
+        Outcome::Cancelled => Ok(Status { cancelled: true, ..Status::EMPTY }),
+        Outcome::Truncated => Err(truncated(message, room)),
+        Outcome::Failed => Err(failed(engine, message)),
+    }
+}
+
+#[cold]
+fn truncated(message: Envelope, room: Option<usize>) -> Error {
+    let status @ Status { source, tag, bytes, .. } = message.into();
+    let buffer = room.map_or("its buffer".into(), |room| format!("{room} bytes"));
+    error!(Truncate, "a message of {bytes} bytes from rank {source} with tag {tag} does not fit in {buffer}")
+        .with_status(Status { bytes: room.unwrap_or(bytes), ..status })
+}
+
+#[cold]
+fn failed(engine: &Engine, message: Envelope) -> Error {
+    match engine.failure(message.source) {
+        Some(cause) => cause.clone().into(),
+        None => error!(ProcFailed, "a process that the operation needs has failed"),
+    }
+}

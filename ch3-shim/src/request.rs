@@ -1,0 +1,165 @@
+//! Operations under way.
+//!
+//! Most are one operation of the engine, and cost nothing beyond it: the operation's note marks it as a request and
+//! holds the C handle of the object whose error handler it uses.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+use netmod::{Engine, OpId};
+
+use crate::task::{Running, Task};
+use crate::{Result, Status, World, completion, fail};
+
+const IS_REQUEST: u64 = 1 << 63;
+
+/// A request that is one operation of the engine.
+#[derive(Clone, Copy)]
+pub struct Plain(OpId);
+
+impl Plain {
+    /// Makes an operation a request of the communicator or window with the C handle `owner`.
+    #[inline]
+    pub fn new(engine: &mut Engine, op: OpId, owner: i32) -> Self {
+        engine.set_note(op, IS_REQUEST | u64::from(owner as u32));
+        Self(op)
+    }
+
+    /// A small number that names the request until it is finished.
+    #[inline]
+    pub fn index(self) -> u32 {
+        self.0.index()
+    }
+
+    /// The request with this [`index`](Self::index), if there is one.
+    #[inline]
+    pub fn at(engine: &Engine, index: u32) -> Option<Self> {
+        engine.op_at(index).filter(|&op| engine.note(op) & IS_REQUEST != 0).map(Self)
+    }
+
+    /// The engine's operation.
+    #[inline]
+    pub fn op(self) -> OpId {
+        self.0
+    }
+
+    /// Ends a request that is done.
+    #[inline]
+    pub fn finish(self, engine: &mut Engine) -> Result<Status> {
+        let completion = engine.finish(self.0);
+        completion::status_of(engine, &completion).map_err(|error| error.raised_by(completion.note as i32))
+    }
+
+    fn peek(self, engine: &Engine) -> Result<Status> {
+        let (message, outcome) = engine.peek(self.0).expect("the request is done");
+        completion::status(engine, message, outcome, None).map_err(|error| error.raised_by(engine.note(self.0) as i32))
+    }
+
+}
+
+/// An operation that the program has started and not yet completed.
+pub enum Request {
+    /// One that was complete from the start.
+    Finished(Status),
+    /// One operation of the engine.
+    Plain(Plain),
+    /// A buffered send. It is complete at once, unless a cancel makes it wait to learn its fate.
+    Buffered {
+        /// The send of the copy.
+        send: Plain,
+        /// Whether the program has asked to cancel it.
+        cancelling: AtomicBool,
+    },
+    /// A send and then a receive, whose status it has.
+    Exchange(Box<[Request; 2]>),
+    /// A [`Task`].
+    Task(Arc<Running>),
+}
+
+impl Request {
+    /// A request that is complete already.
+    pub fn finished(status: Status) -> Self {
+        Self::Finished(status)
+    }
+
+    /// See [`Plain::new`].
+    #[inline]
+    pub fn from_op(engine: &mut Engine, op: OpId, owner: i32) -> Self {
+        Self::Plain(Plain::new(engine, op, owner))
+    }
+
+    /// Starts a task, and polls it once. The caller must not hold the engine.
+    pub fn spawn(world: &World, task: impl Task + 'static) -> Self {
+        Self::Task(world.tasks.spawn(world, Box::new(task)))
+    }
+
+    /// Whether it can be finished.
+    #[inline]
+    pub fn is_done(&self, engine: &Engine) -> bool {
+        match self {
+            Self::Finished(_) => true,
+            Self::Plain(plain) => engine.is_done(plain.0),
+            Self::Buffered { send, cancelling } => !cancelling.load(Relaxed) || engine.is_done(send.0),
+            Self::Exchange(halves) => halves.iter().all(|half| half.is_done(engine)),
+            Self::Task(task) => task.result().is_some(),
+        }
+    }
+
+    /// The result of a request that is done.
+    pub fn peek(&self, engine: &Engine) -> Result<Status> {
+        match self {
+            Self::Finished(status) => Ok(*status),
+            Self::Buffered { send, .. } if !engine.is_done(send.0) => Ok(Status::EMPTY),
+            Self::Plain(plain) | Self::Buffered { send: plain, .. } => plain.peek(engine),
+            Self::Exchange(halves) => halves[0].peek(engine).and(halves[1].peek(engine)),
+            Self::Task(task) => task.result().expect("the task is done").clone(),
+        }
+    }
+
+    /// Ends a request that is done, and gives its result.
+    pub fn finish(self, engine: &mut Engine) -> Result<Status> {
+        match self {
+            Self::Plain(plain) => plain.finish(engine),
+            Self::Exchange(halves) => {
+                let [sent, received] = halves.map(|half| half.finish(engine));
+                sent.and(received)
+            }
+            _ => {
+                let result = self.peek(engine);
+                self.abandon(engine);
+                result
+            }
+        }
+    }
+
+    /// Blocks until it is done, and ends it.
+    pub fn wait(self, world: &World) -> Result<Status> {
+        let mut engine = world.wait_until(world.lock(), |engine| self.is_done(engine));
+        self.finish(&mut engine)
+    }
+
+    /// Lets the operation go on with nobody to hear its result.
+    pub fn abandon(self, engine: &mut Engine) {
+        match self {
+            Self::Finished(_) | Self::Task(_) => {}
+            Self::Plain(plain) | Self::Buffered { send: plain, .. } => engine.detach(plain.0),
+            Self::Exchange(halves) => (*halves).into_iter().for_each(|half| half.abandon(engine)),
+        }
+    }
+
+    /// Tries to withdraw the operation. Its status says whether that worked.
+    pub fn cancel(&self, engine: &mut Engine) -> Result<()> {
+        match self {
+            // One status could not say that only half of an exchange was cancelled, so it runs its course.
+            Self::Finished(_) | Self::Exchange(_) => {}
+            Self::Plain(plain) => engine.cancel(plain.0),
+            Self::Buffered { send, cancelling } => {
+                cancelling.store(true, Relaxed);
+                engine.cancel(send.0);
+            }
+            Self::Task(_) => fail!(Request, "a collective or one-sided operation cannot be cancelled"),
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,236 @@
+//! The wait and test families.
+
+use ch3_shim::{Error, Patience, World};
+
+use super::{Current, Entry, REQUESTS, State, finish, plain, state, with_current};
+use crate::prelude::*;
+use crate::{error_code, status};
+
+const SHORT_LIST: usize = 16;
+
+/// Waits or tests until no request is pending.
+fn settle_all(world: &World, patience: Patience, handles: &[MPI_Request]) -> Result<bool> {
+    let (mut settled, mut outcome) = (0, Ok(()));
+    let all = world.until(patience, |engine| {
+        while let Some(&handle) = handles.get(settled) {
+            match state(engine, handle) {
+                Ok(State::Pending) => return false,
+                Ok(_) => settled += 1,
+                Err(error) => (outcome, settled) = (Err(error), handles.len()),
+            }
+        }
+        true
+    });
+    outcome.map(|()| all)
+}
+
+/// What a look at several requests found.
+enum Found {
+    NoneActive,
+    NoneDone,
+    FirstDone(usize),
+}
+
+/// Waits or tests until some request is done, or none is active.
+fn settle_any(world: &World, patience: Patience, handles: &[MPI_Request]) -> Result<Found> {
+    let (mut found, mut seen) = (Ok(Found::NoneDone), None);
+    world.until(patience, |engine| {
+        // A long list is looked through again only when something has happened.
+        if handles.len() <= SHORT_LIST || seen.replace(engine.completions()) != seen {
+            found = (|| {
+                let mut found = Found::NoneActive;
+                for (index, &handle) in handles.iter().enumerate() {
+                    match state(engine, handle)? {
+                        State::Done => return Ok(Found::FirstDone(index)),
+                        State::Pending => found = Found::NoneDone,
+                        State::Inactive => {}
+                    }
+                }
+                Ok(found)
+            })();
+        }
+        !matches!(found, Ok(Found::NoneDone))
+    });
+    found
+}
+
+/// The statuses of a call that completes several requests. Their error fields are set only if one request fails.
+struct Statuses<'call> {
+    call: &'static str,
+    wanted: Option<&'call mut [MPI_Status]>,
+    filled: usize,
+    first_error: Option<Error>,
+}
+
+impl Statuses<'_> {
+    #[inline]
+    fn new(call: &'static str, statuses: Out<MPI_Status>, len: usize) -> Result<Self> {
+        Ok(Self { call, wanted: statuses.wanted_array(len)?, filled: 0, first_error: None })
+    }
+
+    /// Gives the next status to `finish`.
+    #[inline]
+    fn push(&mut self, finish: impl FnOnce(Option<&mut MPI_Status>) -> Result<()>) {
+        let result = finish(self.wanted.as_deref_mut().map(|statuses| &mut statuses[self.filled]));
+        if result.is_err() || self.first_error.is_some() {
+            self.record(result);
+        }
+        self.filled += 1;
+    }
+
+    #[cold]
+    fn record(&mut self, result: Result<()>) {
+        if let Some(statuses) = &mut self.wanted {
+            if self.first_error.is_none() {
+                statuses[..self.filled].iter_mut().for_each(|status| status.MPI_ERROR = MPI_SUCCESS);
+            }
+            let code = result.as_ref().map_or_else(|error| error_code::encode(self.call, error), |()| MPI_SUCCESS);
+            statuses[self.filled].MPI_ERROR = code;
+        }
+        self.first_error = self.first_error.take().or(result.err());
+    }
+
+    #[inline]
+    fn result(self) -> Result<()> {
+        self.first_error.map_or(Ok(()), |error| Err(error.in_status()))
+    }
+}
+
+#[inline(never)]
+fn wait_slowly(world: &World, handle: &mut MPI_Request, status: Option<&mut MPI_Status>) -> Result<()> {
+    settle_all(world, Patience::Wait, &[*handle])?;
+    finish(world, handle, status)
+}
+
+/// Completes one of the requests, and says whether the call is satisfied.
+fn any(patience: Patience, handles: &mut [MPI_Request], index: Out<c_int>, status: Out<MPI_Status>) -> Result<bool> {
+    let (world, status) = (world()?, status.wanted()?);
+    index.set(MPI_UNDEFINED)?;
+    match settle_any(world, patience, handles)? {
+        Found::NoneDone => return Ok(false),
+        Found::NoneActive => status::deliver_empty(status)?,
+        Found::FirstDone(done) => {
+            index.set(done as c_int)?;
+            finish(world, &mut handles[done], status)?;
+        }
+    }
+    Ok(true)
+}
+
+fn some(
+    patience: Patience,
+    handles: &mut [MPI_Request],
+    outcount: Out<c_int>,
+    indices: Out<c_int>,
+    mut statuses: Statuses<'_>,
+) -> Result<()> {
+    let (world, outcount, indices) = (world()?, outcount.check()?, indices.slice(handles.len())?);
+    let first = match settle_any(world, patience, handles)? {
+        Found::NoneActive => return outcount.set(MPI_UNDEFINED),
+        Found::NoneDone => return outcount.set(0),
+        Found::FirstDone(first) => first,
+    };
+    for (index, handle) in handles.iter_mut().enumerate().skip(first) {
+        let state = state(&mut world.lock(), *handle);
+        if matches!(state, Ok(State::Done) | Err(_)) {
+            indices[statuses.filled] = index as c_int;
+            statuses.push(|status| state.and_then(|_| finish(world, handle, status)));
+        }
+    }
+    outcount.set(statuses.filled as c_int)?;
+    statuses.result()
+}
+
+mpi_calls! {
+    fn MPI_Wait(request: Out<MPI_Request>, status: Out<MPI_Status>) {
+        let (world, handle, status) = (world()?, &mut request.slice(1)?[0], status.wanted()?);
+        let engine = world.lock();
+        let Some(request) = plain(&engine, *handle) else {
+            drop(engine);
+            return wait_slowly(world, handle, status);
+        };
+        *handle = MPI_REQUEST_NULL;
+        status::deliver(request.finish(&mut world.wait(engine, request.op())), status)
+    }
+
+    fn MPI_Waitall(count: c_int, requests: Out<MPI_Request>, statuses: Out<MPI_Status>) {
+        let (world, handles) = (world()?, requests.slice(count)?);
+        let mut statuses = Statuses::new("MPI_Waitall", statuses, handles.len())?;
+        let mut engine = world.lock();
+        for handle in handles {
+            if let Some(request) = plain(&engine, *handle) {
+                engine = world.wait(engine, request.op());
+                *handle = MPI_REQUEST_NULL;
+                statuses.push(|status| status::deliver(request.finish(&mut engine), status));
+            } else {
+                drop(engine);
+                settle_all(world, Patience::Wait, &[*handle])?;
+                statuses.push(|status| finish(world, handle, status));
+                engine = world.lock();
+            }
+        }
+        statuses.result()
+    }
+
+    fn MPI_Test(request: Out<MPI_Request>, flag: Out<c_int>, status: Out<MPI_Status>) {
+        let (world, handles, status) = (world()?, request.slice(1)?, status.wanted()?);
+        let done = settle_all(world, Patience::Test, handles)?;
+        flag.set_flag(done)?;
+        if done { finish(world, &mut handles[0], status) } else { Ok(()) }
+    }
+
+    fn MPI_Testall(count: c_int, requests: Out<MPI_Request>, flag: Out<c_int>, statuses: Out<MPI_Status>) {
+        let (world, handles) = (world()?, requests.slice(count)?);
+        let mut statuses = Statuses::new("MPI_Testall", statuses, handles.len())?;
+        let done = settle_all(world, Patience::Test, handles)?;
+        flag.set_flag(done)?;
+        if done {
+            handles.iter_mut().for_each(|handle| statuses.push(|status| finish(world, handle, status)));
+        }
+        statuses.result()
+    }
+
+    fn MPI_Waitany(count: c_int, requests: Out<MPI_Request>, index: Out<c_int>, status: Out<MPI_Status>) {
+        any(Patience::Wait, requests.slice(count)?, index, status).map(drop)
+    }
+
+    fn MPI_Testany(
+        count: c_int, requests: Out<MPI_Request>, index: Out<c_int>, flag: Out<c_int>, status: Out<MPI_Status>,
+    ) {
+        // It stays set if the request that completes has failed.
+        flag.set_flag(true)?;
+        flag.set_flag(any(Patience::Test, requests.slice(count)?, index, status)?)
+    }
+
+    fn MPI_Waitsome(
+        incount: c_int, requests: Out<MPI_Request>, outcount: Out<c_int>, indices: Out<c_int>,
+        statuses: Out<MPI_Status>,
+    ) {
+        let handles = requests.slice(incount)?;
+        let statuses = Statuses::new("MPI_Waitsome", statuses, handles.len())?;
+        some(Patience::Wait, handles, outcount, indices, statuses)
+    }
+
+    fn MPI_Testsome(
+        incount: c_int, requests: Out<MPI_Request>, outcount: Out<c_int>, indices: Out<c_int>,
+        statuses: Out<MPI_Status>,
+    ) {
+        let handles = requests.slice(incount)?;
+        let statuses = Statuses::new("MPI_Testsome", statuses, handles.len())?;
+        some(Patience::Test, handles, outcount, indices, statuses)
+    }
+
+    fn MPI_Request_get_status(request: MPI_Request, flag: Out<c_int>, status: Out<MPI_Status>) {
+        let (world, status) = (world()?, status.wanted()?);
+        let done = settle_all(world, Patience::Test, &[request])?;
+        flag.set_flag(done)?;
+        match REQUESTS.find(request) {
+            _ if !done => Ok(()),
+            Some(Entry::Generalized(request)) => request.query(status),
+            _ => with_current(&mut world.lock(), request, |engine, current| match current {
+                Current::Started(request) => status::deliver(request.peek(engine), status),
+                _ => status::deliver_empty(status),
+            })?,
+        }
+    }
+}

@@ -1,0 +1,174 @@
+//! Request handles, and the calls that start, cancel or free one.
+//!
+//! A request that is one operation of the engine has that operation's index in its handle, and no entry here.
+
+mod complete;
+mod generalized;
+
+use std::sync::atomic::AtomicI32;
+use std::sync::atomic::Ordering::Relaxed;
+
+use ch3_shim::request::Plain;
+use ch3_shim::{Lock, Request, World};
+use generalized::Generalized;
+use netmod::Engine;
+
+use crate::prelude::*;
+
+const INDEX_BITS: u32 = 26;
+/// The bits above the index in the handle of a plain request.
+const PLAIN: u32 = 0xac00_0000;
+
+static REQUESTS: Table<Entry> = Table::new(Kind::Request);
+
+enum Entry {
+    Started(Request),
+    Persistent(Persistent),
+    Generalized(Generalized),
+}
+
+struct Persistent {
+    start: Lock<Box<dyn FnMut() -> Result<Request> + Send>>,
+    /// The handle of the operation under way, or the null handle.
+    active: AtomicI32,
+}
+
+/// Gives a request its handle.
+#[inline(always)]
+pub fn publish(request: Request) -> Result<MPI_Request> {
+    match request {
+        Request::Plain(plain) if plain.index() >> INDEX_BITS == 0 => Ok((PLAIN | plain.index()) as MPI_Request),
+        request => REQUESTS.insert(Entry::Started(request)),
+    }
+}
+
+/// Makes a persistent request, which runs `start` at each `MPI_Start`.
+pub fn persistent(start: impl FnMut() -> Result<Request> + Send + 'static) -> Result<MPI_Request> {
+    let (start, active) = (Lock::new(Box::new(start) as _), AtomicI32::new(MPI_REQUEST_NULL));
+    REQUESTS.insert(Entry::Persistent(Persistent { start, active }))
+}
+
+/// The plain request that a handle names, if it names one.
+#[inline]
+fn plain(engine: &Engine, handle: MPI_Request) -> Option<Plain> {
+    let index = handle as u32 ^ PLAIN;
+    if index >> INDEX_BITS == 0 { Plain::at(engine, index) } else { None }
+}
+
+/// What a handle stands for just now. A persistent request stands for its operation under way.
+enum Current<'a> {
+    Inactive,
+    Started(&'a Request),
+    Generalized(&'static Generalized),
+}
+
+fn with_current<T>(
+    engine: &mut Engine,
+    handle: MPI_Request,
+    visit: impl FnOnce(&mut Engine, Current<'_>) -> T,
+) -> Result<T> {
+    if let Some(plain) = plain(engine, handle) {
+        return Ok(visit(engine, Current::Started(&Request::Plain(plain))));
+    }
+    if handle == MPI_REQUEST_NULL {
+        return Ok(visit(engine, Current::Inactive));
+    }
+    match REQUESTS.get(handle)? {
+        Entry::Started(request) => Ok(visit(engine, Current::Started(request))),
+        Entry::Persistent(persistent) => with_current(engine, persistent.active.load(Relaxed), visit),
+        Entry::Generalized(request) => Ok(visit(engine, Current::Generalized(request))),
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum State {
+    /// The null handle, or a persistent request that is not started.
+    Inactive,
+    Pending,
+    Done,
+}
+
+fn state(engine: &mut Engine, handle: MPI_Request) -> Result<State> {
+    with_current(engine, handle, |engine, current| match current {
+        Current::Inactive => State::Inactive,
+        Current::Started(request) if request.is_done(engine) => State::Done,
+        Current::Generalized(request) if request.is_complete() => State::Done,
+        _ => State::Pending,
+    })
+}
+
+/// Frees the handle of a request that is started, and gives the request.
+fn take(engine: &Engine, handle: MPI_Request) -> Result<Request> {
+    match plain(engine, handle) {
+        Some(plain) => Ok(Request::Plain(plain)),
+        None => match REQUESTS.remove(handle)? {
+            Entry::Started(request) => Ok(request),
+            _ => unreachable!("the caller has looked at the entry"),
+        },
+    }
+}
+
+/// Ends a request that is not pending, and fills in its status.
+fn finish(world: &World, handle: &mut MPI_Request, status: Option<&mut MPI_Status>) -> Result<()> {
+    let started = match REQUESTS.find(*handle) {
+        Some(Entry::Generalized(_)) => return generalized::finish(std::mem::replace(handle, MPI_REQUEST_NULL), status),
+        Some(Entry::Persistent(persistent)) => persistent.active.swap(MPI_REQUEST_NULL, Relaxed),
+        _ => std::mem::replace(handle, MPI_REQUEST_NULL),
+    };
+    if started == MPI_REQUEST_NULL {
+        return crate::status::deliver_empty(status);
+    }
+    let mut engine = world.lock();
+    crate::status::deliver(take(&engine, started)?.finish(&mut engine), status)
+}
+
+fn start(handle: MPI_Request) -> Result<()> {
+    let Entry::Persistent(Persistent { start, active }) = REQUESTS.get(handle)? else {
+        fail!(Request, "request {handle:#x} is not persistent");
+    };
+    ensure!(active.load(Relaxed) == MPI_REQUEST_NULL, Request, "request {handle:#x} is started already");
+    active.store(publish(start.lock()()?)?, Relaxed);
+    Ok(())
+}
+
+fn free(world: &World, handle: MPI_Request) -> Result<()> {
+    match REQUESTS.find(handle) {
+        Some(Entry::Generalized(_)) => generalized::free(handle),
+        Some(Entry::Persistent(persistent)) => {
+            let active = persistent.active.load(Relaxed);
+            REQUESTS.remove(handle)?;
+            if active == MPI_REQUEST_NULL { Ok(()) } else { free(world, active) }
+        }
+        _ => {
+            let mut engine = world.lock();
+            take(&engine, handle)?.abandon(&mut engine);
+            Ok(())
+        }
+    }
+}
+
+mpi_calls! {
+    fn MPI_Start(request: Out<MPI_Request>) {
+        world()?;
+        start(request.get()?)
+    }
+
+    fn MPI_Startall(count: c_int, requests: Out<MPI_Request>) {
+        world()?;
+        requests.slice(count)?.iter().try_for_each(|&request| start(request))
+    }
+
+    fn MPI_Request_free(request: Out<MPI_Request>) {
+        free(world()?, request.get()?)?;
+        request.set(MPI_REQUEST_NULL)
+    }
+
+    fn MPI_Cancel(request: Out<MPI_Request>) {
+        let generalized = with_current(&mut world()?.lock(), request.get()?, |engine, current| match current {
+            Current::Inactive => fail!(Request, "a request that is null or not started cannot be cancelled"),
+            Current::Started(request) => request.cancel(engine).map(|()| None),
+            Current::Generalized(request) => Ok(Some(request)),
+        })??;
+        generalized.map_or(Ok(()), Generalized::cancel)
+    }
+}
