@@ -55,7 +55,6 @@ impl Plain {
         let (message, outcome) = engine.peek(self.0).expect("the request is done");
         completion::status(engine, message, outcome, None).map_err(|error| error.raised_by(engine.note(self.0) as i32))
     }
-
 }
 
 /// An operation that the program has started and not yet completed.

@@ -73,7 +73,8 @@ pub(crate) struct Tasks {
 
 impl Tasks {
     pub fn spawn(&self, world: &World, task: Box<dyn Task>) -> Arc<Running> {
-        let task = Arc::new(Running { turn: Lock::new(Turn { task: Some(task), again: false }), result: OnceLock::new() });
+        let task =
+            Arc::new(Running { turn: Lock::new(Turn { task: Some(task), again: false }), result: OnceLock::new() });
         // Listed first, so that a completion during the first poll makes waiting threads poll it again.
         self.edit(|running| running.push(task.clone()));
         self.poll(world, std::slice::from_ref(&task));

@@ -33,7 +33,8 @@ impl World {
     /// The runtime on an open channel.
     pub fn new(channel: Channel) -> Result<&'static Self> {
         ensure!(channel.size() <= MAX_RANKS, Other, "the job has {} ranks; the limit is {MAX_RANKS}", channel.size());
-        let world = Self { channel, tasks: Tasks::default(), allowance: Allowance::default(), retired: Lock::default() };
+        let world =
+            Self { channel, tasks: Tasks::default(), allowance: Allowance::default(), retired: Lock::default() };
         Ok(Box::leak(Box::new(world)))
     }
 

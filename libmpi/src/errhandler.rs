@@ -125,7 +125,8 @@ fn of_process() -> (i32, Errhandler) {
 #[inline(never)]
 pub fn raise(call: &str, object: Option<i32>, error: Error) -> c_int {
     let code = error_code::encode(call, &error);
-    let (handle, handler) = error.handler().or_else(|| of_object(error.object().or(object)?)).unwrap_or_else(of_process);
+    let (handle, handler) =
+        error.handler().or_else(|| of_object(error.object().or(object)?)).unwrap_or_else(of_process);
     invoke(handle, &handler, code, || error_code::describe(call, &error));
     code
 }

@@ -14,6 +14,7 @@ mod datatype;
 mod environment;
 mod errhandler;
 mod error_code;
+mod exchange;
 mod fortran;
 mod handle;
 #[cfg(test)]
@@ -22,7 +23,6 @@ mod info;
 mod init;
 mod keyval;
 mod op;
-mod exchange;
 mod receive;
 mod request;
 mod send;

@@ -41,7 +41,11 @@ impl Generalized {
         fortran: impl FnOnce(*mut c_void, &mut c_int),
     ) -> Result<()> {
         let (state, mut code) = (self.state as *mut c_void, MPI_SUCCESS);
-        if self.flags.load(Acquire) & FORTRAN == 0 { code = c(state) } else { fortran(state, &mut code) }
+        if self.flags.load(Acquire) & FORTRAN == 0 {
+            code = c(state)
+        } else {
+            fortran(state, &mut code)
+        }
         Error::check_callback(code, name)
     }
 
@@ -55,7 +59,9 @@ impl Generalized {
             // SAFETY: the program gave this function for this purpose.
             |state| unsafe { (self.query)(state, status) },
             // SAFETY: as above, and the bindings said that it is Fortran's.
-            |state, code| unsafe { transmute::<MPI_Grequest_query_function, FortranQuery>(self.query)(state, status, code) },
+            |state, code| unsafe {
+                transmute::<MPI_Grequest_query_function, FortranQuery>(self.query)(state, status, code)
+            },
         )
     }
 

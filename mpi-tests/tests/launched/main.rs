@@ -1,6 +1,7 @@
 //! Tests that launch real jobs. One binary holds them all, so that Nemesia is installed once.
 
 mod command;
+mod interface;
 mod manual;
 mod semantics;
 mod toolchains;
