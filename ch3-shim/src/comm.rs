@@ -1,10 +1,11 @@
 //! Communicators: who takes part, on which contexts, and what the program has attached.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use crate::context::Contexts;
 use crate::group::Group;
-use crate::{Attributes, Errhandler, Error, Info, Lock, World};
+use crate::topology::Topology;
+use crate::{Attributes, Errhandler, Error, Info, Lock, World, collective};
 
 const ASSERTIONS: [&str; 4] =
     ["mpi_assert_no_any_tag", "mpi_assert_no_any_source", "mpi_assert_exact_length", "mpi_assert_allow_overtaking"];
@@ -29,6 +30,9 @@ pub struct Comm {
     pub name: Lock<Vec<u8>>,
     /// The program's hints.
     pub info: Lock<Info>,
+    /// The topology, if it has one.
+    pub topology: OnceLock<Arc<Topology>>,
+    pub(crate) collectives: collective::State,
     handle: OnceLock<i32>,
 }
 
@@ -48,6 +52,8 @@ impl Comm {
             errhandler: Lock::default(),
             name: Lock::default(),
             info: Lock::default(),
+            topology: OnceLock::new(),
+            collectives: collective::State::default(),
             handle: OnceLock::new(),
         }
     }

@@ -46,6 +46,7 @@ fn pool() -> MutexGuard<'static, Pool> {
 #[derive(Debug)]
 pub struct Contexts {
     mine: u32,
+    reserved: bool,
     /// Unset while every member is known to use `mine`, which is the usual case.
     others: OnceLock<Others>,
 }
@@ -70,13 +71,20 @@ impl Contexts {
     }
 
     const fn uniform(mine: u32) -> Self {
-        Self { mine, others: OnceLock::new() }
+        Self { mine, reserved: false, others: OnceLock::new() }
     }
 
     /// Takes this process's context for a new communicator, unless all are in use.
     pub fn reserve() -> Option<Self> {
         let mine = pool().take()?;
-        Some(Self::uniform(mine))
+        Some(Self { mine, reserved: true, others: OnceLock::new() })
+    }
+
+    /// These contexts, for a group of members whose own are `local`. Dropping the result frees nothing.
+    pub(crate) fn borrow(&self, local: &[u32]) -> Self {
+        let borrowed = Self::uniform(self.mine);
+        borrowed.learn(local, &[]);
+        borrowed
     }
 
     /// Records what the members reserved, once, before the communicator is used. `remote` is empty unless it is an
@@ -108,7 +116,7 @@ impl Contexts {
 
 impl Drop for Contexts {
     fn drop(&mut self) {
-        if self.mine >= FIRST_DYNAMIC {
+        if self.reserved {
             pool().freed.insert(self.mine);
         }
     }

@@ -7,6 +7,8 @@ use std::sync::{Arc, OnceLock};
 
 use netmod::Rank;
 
+use crate::{Result, ensure};
+
 /// An ordered set of processes. Cloning is cheap.
 #[derive(Clone, Debug)]
 pub struct Group {
@@ -113,6 +115,37 @@ impl Group {
         }
     }
 
+    /// `rank`, if a member has it.
+    #[inline]
+    pub fn check_rank(&self, rank: i32) -> Result<u32> {
+        ensure!((rank as u32) < self.size, Rank, "rank {rank} is not in a group of {}", self.size);
+        Ok(rank as u32)
+    }
+
+    /// The members with these ranks, which must differ, in this order.
+    pub fn select(&self, ranks: impl IntoIterator<Item = i32>) -> Result<Self> {
+        let mut taken = vec![false; self.size as usize];
+        let take = |rank| {
+            let rank = self.check_rank(rank)?;
+            ensure!(!std::mem::replace(&mut taken[rank as usize], true), Rank, "rank {rank} is named twice");
+            Ok(self.member(rank))
+        };
+        ranks.into_iter().map(take).collect()
+    }
+
+    /// Like [`select`](Self::select), for ranks given as first, last and stride.
+    pub fn select_ranges(&self, ranges: &[[i32; 3]]) -> Result<Self> {
+        let span = |first: i32, last: i32| i64::from(last) - i64::from(first);
+        for &[first, last, stride] in ranges {
+            let reaches = stride != 0 && span(first, last) * i64::from(stride.signum()) >= 0;
+            ensure!(reaches, Arg, "a stride of {stride} does not lead from {first} to {last}");
+        }
+        self.select(ranges.iter().flat_map(|&[first, last, stride]| {
+            (0..=span(first, last) / i64::from(stride))
+                .map(move |step| (i64::from(first) + step * i64::from(stride)) as i32)
+        }))
+    }
+
     /// This group's members, then those of `other` that it lacks.
     pub fn union(&self, other: &Self) -> Self {
         self.members().chain(other.members().filter(|&member| !self.contains(member))).collect()
@@ -170,6 +203,17 @@ mod tests {
     #[test]
     fn evenly_spaced_members_are_not_listed() {
         assert!(matches!(group(&[9, 6, 3]).members, Members::Spaced { first: 9, stride: -3 }));
+    }
+
+    #[test]
+    fn a_selection_refuses_what_is_outside_or_named_twice() {
+        let ten = Group::world(10);
+        let chosen = ten.select_ranges(&[[9, 2, -3], [0, 0, 5]]).unwrap();
+        assert_eq!(chosen.compare(&group(&[9, 6, 3, 0])), Likeness::Identical);
+        for range in [[0, i32::MAX, 1], [-1, 3, 1], [0, 3, 0], [3, 0, 1]] {
+            assert!(ten.select_ranges(&[range]).is_err());
+        }
+        assert_eq!(ten.select([1, 1]).unwrap_err().class(), crate::Class::Rank);
     }
 
     #[test]

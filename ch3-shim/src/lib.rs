@@ -5,6 +5,7 @@ pub mod buffered;
 pub mod collective;
 mod comm;
 pub mod completion;
+mod construct;
 pub mod context;
 pub mod datatype;
 pub mod envelope;

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use netmod::job::Job;
-use netmod::{Channel, Engine, Guard, OpId, Pending};
+use netmod::job::{HostId, Job};
+use netmod::{Channel, Engine, Guard, OpId, Pending, Rank};
 
 use crate::buffered::Allowance;
 use crate::envelope::{self, MAX_RANKS};
@@ -23,6 +23,9 @@ pub enum Patience {
 /// What all of a process's communicators and windows share. It lasts as long as the process.
 pub struct World {
     channel: Channel,
+    /// Each rank's host at the start, unless there was only one. Collectives keep planning by this after a restart,
+    /// which may come when some ranks have planned a call and others have not.
+    pub(crate) first_hosts: Option<Box<[HostId]>>,
     pub(crate) tasks: Tasks,
     pub(crate) allowance: Allowance,
     /// Freed communicators whose contexts still have receives posted.
@@ -33,8 +36,16 @@ impl World {
     /// The runtime on an open channel.
     pub fn new(channel: Channel) -> Result<&'static Self> {
         ensure!(channel.size() <= MAX_RANKS, Other, "the job has {} ranks; the limit is {MAX_RANKS}", channel.size());
-        let world =
-            Self { channel, tasks: Tasks::default(), allowance: Allowance::default(), retired: Lock::default() };
+        let job = channel.job();
+        let first_hosts =
+            (!job.is_on_one_host()).then(|| (0..job.size()).map(|rank| job.host_of(Rank(rank))).collect());
+        let world = Self {
+            channel,
+            first_hosts,
+            tasks: Tasks::default(),
+            allowance: Allowance::default(),
+            retired: Lock::default(),
+        };
         Ok(Box::leak(Box::new(world)))
     }
 

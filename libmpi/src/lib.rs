@@ -9,13 +9,16 @@ mod call;
 mod abi;
 mod argument;
 mod attribute;
+mod collective;
 mod comm;
+mod construct;
 mod datatype;
 mod environment;
 mod errhandler;
 mod error_code;
 mod exchange;
 mod fortran;
+mod group;
 mod handle;
 #[cfg(test)]
 mod header;
@@ -28,6 +31,7 @@ mod request;
 mod send;
 mod status;
 mod tool;
+mod topology;
 mod unsupported;
 
 /// What every module of entry points needs.

@@ -1,3 +1,138 @@
+//! Collective operations.
+//!
+//! A [`Collective`] is a call with its buffers. `algorithm` turns its shape into a schedule, which the communicator
+//! keeps for the next call of that shape, and `run` carries the schedule out, at once or as a request. Only messages
+//! are used, on the odd context after the communicator's own.
+
 mod algorithm;
+mod memory;
+mod run;
 mod schedule;
+mod state;
 mod team;
+mod values;
+
+use std::sync::Arc;
+
+pub use algorithm::{Kind, Root};
+pub use memory::Memory;
+pub(crate) use state::{Lane, State};
+
+use self::algorithm::Call;
+use self::memory::{Areas, Place, Scratch};
+use self::run::{Address, Run, Work};
+use self::schedule::{Algebra, Schedule};
+use crate::op::Reducer;
+use crate::{Comm, Request, Result, Status, Task};
+
+/// A collective call, ready to run on a communicator.
+pub struct Collective {
+    call: Call,
+    send: Place,
+    receive: Place,
+    reducer: Option<Reducer>,
+}
+
+impl Collective {
+    /// A collective that moves data. With no `send` buffer it is in place. A broadcast's buffer is `receive`, and a
+    /// scatter in place has [`Memory::NONE`] there.
+    #[inline]
+    pub fn new(kind: Kind, root: Root, send: Option<Memory>, receive: Memory) -> Self {
+        let in_place = send.is_none();
+        let send = send.unwrap_or(Memory::NONE);
+        let call = Call { kind, root, send: send.sizes, receive: receive.sizes, in_place, algebra: Algebra::NONE };
+        Self { call, send: send.place, receive: receive.place, reducer: None }
+    }
+
+    /// A barrier.
+    #[inline]
+    pub fn barrier() -> Self {
+        Self::new(Kind::Barrier, Root::Rank(0), None, Memory::NONE)
+    }
+
+    /// Gives a reduction its operation.
+    #[inline]
+    #[must_use]
+    pub fn reducing(mut self, reducer: Reducer) -> Self {
+        let (unit, in_runs) = (reducer.unit(), matches!((&self.send, &self.receive), (Place::Run(_), Place::Run(_))));
+        let fusible = in_runs && !reducer.is_user() && unit.is_power_of_two();
+        self.call.algebra = Algebra { unit, commutative: reducer.is_commutative(), fusible };
+        self.reducer = Some(reducer);
+        self
+    }
+
+    /// Runs it to its end.
+    #[inline]
+    pub fn run(&self, comm: &Comm) -> Result<()> {
+        let mut cache = comm.collectives.cache.lock();
+        let (schedule, scratch) = cache.prepare(comm, &self.call);
+        let room = scratch.room(schedule.scratch)?;
+        let outcome = Run::default().advance::<true>(&self.work(comm, schedule, &room, comm.collectives.lane));
+        cache.trim();
+        outcome.expect("a blocking run ends")
+    }
+
+    /// Starts it. All ranks start theirs in the same order.
+    pub fn start(self, comm: &Arc<Comm>) -> Result<Request> {
+        Arc::new(Prepared::new(self, comm, comm.collectives.next_lane(Lane::Started))).start(|| Ok(()))
+    }
+
+    /// Gives a function that starts it, any number of times, and in any order with others.
+    pub fn persist(self, comm: &Arc<Comm>) -> impl Fn() -> Result<Request> + Send + Sync + use<> {
+        let prepared = Arc::new(Prepared::new(self, comm, comm.collectives.next_lane(Lane::Persistent)));
+        move || prepared.clone().start(|| Ok(()))
+    }
+
+    #[inline]
+    fn work<'a>(&'a self, comm: &Comm, schedule: &'a Schedule<Address>, room: &'a Place, lane: Lane) -> Work<'a> {
+        Work {
+            world: comm.world,
+            steps: &schedule.steps,
+            areas: Areas([&self.send, &self.receive, room]),
+            reducer: self.reducer.as_ref(),
+            context: state::context_bits(comm.contexts.mine()),
+            lane: lane.bits(),
+        }
+    }
+}
+
+/// A collective with all that it needs to outlive its call.
+struct Prepared {
+    collective: Collective,
+    comm: Arc<Comm>,
+    schedule: Arc<Schedule<Address>>,
+    lane: Lane,
+}
+
+impl Prepared {
+    fn new(collective: Collective, comm: &Arc<Comm>, lane: Lane) -> Self {
+        let schedule = comm.collectives.cache.lock().prepare(comm, &collective.call).0.clone();
+        Self { collective, comm: comm.clone(), schedule, lane }
+    }
+
+    /// Starts a request that ends by calling `then`, and keeps it until then.
+    fn start(self: Arc<Self>, then: impl FnMut() -> Result<()> + Send + 'static) -> Result<Request> {
+        let mut scratch = Scratch::default();
+        let room = scratch.room(self.schedule.scratch)?;
+        Ok(Request::spawn(
+            self.comm.world,
+            Started { prepared: self, run: Run::default(), room, _scratch: scratch, then },
+        ))
+    }
+}
+
+struct Started<Then> {
+    prepared: Arc<Prepared>,
+    run: Run,
+    room: Place,
+    _scratch: Scratch,
+    then: Then,
+}
+
+impl<Then: FnMut() -> Result<()> + Send> Task for Started<Then> {
+    fn poll(&mut self) -> Option<Result<Status>> {
+        let Prepared { collective, comm, schedule, lane } = &*self.prepared;
+        let outcome = self.run.advance::<false>(&collective.work(comm, schedule, &self.room, *lane))?;
+        Some(outcome.and_then(|()| (self.then)()).map(|()| Status::EMPTY).map_err(|error| comm.blame(error)))
+    }
+}

@@ -125,6 +125,8 @@ pub enum Step<Peer = u32> {
     },
     /// Waits for every send and receive so far.
     Wait,
+    /// Reports that a copy left bytes out.
+    Overflow,
 }
 
 impl Step {
@@ -139,6 +141,7 @@ impl Step {
             Self::Copy { from, into } => Step::Copy { from, into },
             Self::Reduce { left, right, into } => Step::Reduce { left, right, into },
             Self::Wait => Step::Wait,
+            Self::Overflow => Step::Overflow,
         }
     }
 }
@@ -217,9 +220,12 @@ impl Builder {
         self.deferred.push((Step::Reduce { left, right, into }, room));
     }
 
-    /// Copies as much as both spans hold.
+    /// Copies as much as both spans hold. It is an error to leave bytes out, except for [`Span::NOTHING`].
     pub fn copy(&mut self, from: Span, into: Span) {
         let len = from.len.min(into.len);
+        if len < from.len && into != Span::NOTHING {
+            self.steps.push(Step::Overflow);
+        }
         if len > 0 && from != into {
             self.steps.push(Step::Copy { from: from.slice(0..len), into: into.slice(0..len) });
         }

@@ -65,14 +65,12 @@ impl Grid {
         Some(rank - here * stride + self.0[axis].wrap(i64::from(here) + distance)? * stride)
     }
 
-    /// The grid of the kept axes that passes through `rank`, with its members' ranks in this one.
-    pub fn section(&self, rank: u32, keep: &[bool]) -> (Self, Vec<u32>) {
-        let mut members = vec![0];
-        for ((axis, &kept), here) in self.0.iter().zip(keep).zip(self.coordinates(rank)) {
-            let along = if kept { 0..axis.len } else { here..here + 1 };
-            members = members.iter().flat_map(|outer| along.clone().map(move |at| outer * axis.len + at)).collect();
-        }
-        (Self(self.0.iter().zip(keep).filter(|(_, kept)| **kept).map(|(axis, _)| *axis).collect()), members)
+    /// The grid of the kept axes that passes through `rank`, with the lowest rank that lies on it.
+    pub fn section(&self, rank: u32, keep: &[bool]) -> (Self, u32) {
+        let axes = self.0.iter().copied().zip(keep.iter().copied());
+        let places = axes.clone().zip(self.coordinates(rank));
+        let corner = places.fold(0, |outer, ((axis, kept), here)| outer * axis.len + if kept { 0 } else { here });
+        (Self(axes.filter_map(|(axis, kept)| kept.then_some(axis)).collect()), corner)
     }
 
     fn stride_before(&self, axis: usize) -> u32 {
@@ -99,9 +97,9 @@ mod tests {
 
     #[test]
     fn a_section_passes_through_its_rank() {
-        let members = |keep: [bool; 2]| cylinder().section(4, &keep).1;
-        assert_eq!(members([true, false]), [1, 4]);
-        assert_eq!(members([false, true]), [3, 4, 5]);
-        assert_eq!(members([false, false]), [4]);
+        for (keep, size, corner) in [([true, false], 2, 1), ([false, true], 3, 3), ([false, false], 1, 4)] {
+            let section = cylinder().section(4, &keep);
+            assert_eq!((section.0.size(), section.1), (size, corner));
+        }
     }
 }

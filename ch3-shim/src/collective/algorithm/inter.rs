@@ -32,10 +32,10 @@ pub fn build(plan: &mut Builder, shape: &Shape, call: &Call) {
             receive_at_leader(plan, root, receive(1));
             share(plan, receive(1));
         }
-        (Kind::Gather, Root::Me) => receive_from_each(plan),
-        (Kind::Gather, Root::Rank(root)) => plan.send(local + root, send(1)),
-        (Kind::Scatter, Root::Me) => send_to_each(plan),
-        (Kind::Scatter, Root::Rank(root)) => plan.receive(local + root, receive(1)),
+        (Kind::Gather | Kind::Gatherv, Root::Me) => receive_from_each(plan),
+        (Kind::Gather | Kind::Gatherv, Root::Rank(root)) => plan.send(local + root, send(1)),
+        (Kind::Scatter | Kind::Scatterv, Root::Me) => send_to_each(plan),
+        (Kind::Scatter | Kind::Scatterv, Root::Rank(root)) => plan.receive(local + root, receive(1)),
         (Kind::Reduce, Root::Me) => plan.receive(local, receive(1)),
         (Kind::Reduce, Root::Rank(root)) => reduce_and_send(plan, send(1), root),
         (Kind::Allgather, _) => {

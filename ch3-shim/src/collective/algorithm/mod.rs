@@ -23,14 +23,16 @@ use crate::topology::Neighbors;
 /// outnumber the cores and each round costs every rank a context switch.
 const FEW_RANKS: u32 = 8;
 
-/// Which collective. Its `v` and `w` forms differ only in their sizes.
+/// Which collective. A `v` or `w` form has its own kind only if some ranks cannot tell it by its sizes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs, reason = "these are MPI's names")]
 pub enum Kind {
     Barrier,
     Broadcast,
     Gather,
+    Gatherv,
     Scatter,
+    Scatterv,
     Allgather,
     Alltoall,
     Reduce,
@@ -58,7 +60,7 @@ pub enum Root {
 pub struct Call {
     pub kind: Kind,
     pub root: Root,
-    /// The blocks of the send area. A reduce-scatter's input has these sizes even in place.
+    /// The blocks of the send area.
     pub send: Sizes,
     /// The blocks of the receive area, which a broadcast's data is in.
     pub receive: Sizes,
@@ -100,15 +102,15 @@ fn within_group(plan: &mut Builder, shape: &Shape, call: &Call) {
     let receive = |blocks| Span::start_of(Area::Receive, call.receive.start(blocks));
     let input = |blocks| if call.in_place { receive(blocks) } else { send(blocks) };
     let my_block = || if call.in_place { receive(size).block(&call.receive, me) } else { send(1) };
+    let my_share = || if receive(1).len == 0 { Span::NOTHING } else { receive(1) };
     let reducers = shape.for_reduction(plan);
     match call.kind {
         Kind::Broadcast => spread::broadcast(plan, &shape.by_host, shape.by_host.position_of(root), receive(1)),
         Kind::Gather if me == root => spread::gather(plan, shape, root, &call.receive, my_block(), receive(size)),
         Kind::Gather => spread::gather(plan, shape, root, &call.send, send(1), Span::NOTHING),
-        Kind::Scatter if me == root => {
-            let mine = if call.in_place { Span::NOTHING } else { receive(1) };
-            spread::scatter(plan, shape, root, &call.send, send(size), mine);
-        }
+        Kind::Gatherv => direct::gather(plan, &shape.by_rank, root, &call.receive, my_block(), receive(size)),
+        Kind::Scatterv => direct::scatter(plan, &shape.by_rank, root, &call.send, send(size), my_share()),
+        Kind::Scatter if me == root => spread::scatter(plan, shape, root, &call.send, send(size), my_share()),
         Kind::Scatter => spread::scatter(plan, shape, root, &call.receive, Span::NOTHING, receive(1)),
         Kind::Allgather => spread::allgather(plan, &shape.by_host, &call.receive, my_block(), receive(size)),
         Kind::Alltoall => match (&call.receive, call.in_place) {
@@ -126,8 +128,8 @@ fn within_group(plan: &mut Builder, shape: &Shape, call: &Call) {
         }
         Kind::Barrier | Kind::Allreduce => reduce::allreduce(plan, reducers, input(1), receive(1)),
         Kind::ReduceScatter => {
-            let input = Span { area: input(0).area, ..send(size) };
-            reduce::reduce_scatter(plan, reducers, &call.send, input, Span::start_of(Area::Receive, call.send.of(me)));
+            let sizes = if call.in_place { &call.receive } else { &call.send };
+            reduce::reduce_scatter(plan, reducers, sizes, input(size), Span::start_of(Area::Receive, sizes.of(me)));
         }
         Kind::Scan => scan::inclusive(plan, &shape.by_rank, input(1), receive(1)),
         Kind::Exscan => scan::exclusive(plan, &shape.by_rank, input(1), receive(1)),

@@ -24,7 +24,7 @@ pub fn broadcast(plan: &mut Builder, team: &Team, root: u32, data: Span) {
     }
 }
 
-/// Whether blocks of these sizes travel on the tree, which needs every rank to know them.
+/// Whether blocks of these sizes travel on the tree.
 fn is_relayed(team: &Team, sizes: &Sizes) -> bool {
     let worth_a_tree = team.size > FEW_RANKS || !team.is_on_one_host();
     worth_a_tree && matches!(sizes, Sizes::Even(size) if *size <= RELAYED_BLOCK)
@@ -44,7 +44,7 @@ fn places(team: &Team, sizes: &Sizes, sorted: Span, whole: Span) -> impl Iterato
     })
 }
 
-/// `root` is a rank. Only it needs `whole`, and `sizes` if they are uneven.
+/// `root` is a rank. Only it needs `whole`.
 pub fn gather(plan: &mut Builder, shape: &Shape, root: u32, sizes: &Sizes, mine: Span, whole: Span) {
     let team = &shape.by_host;
     if !is_relayed(team, sizes) {
@@ -58,7 +58,7 @@ pub fn gather(plan: &mut Builder, shape: &Shape, root: u32, sizes: &Sizes, mine:
     }
 }
 
-/// `root` is a rank. Only it needs `whole`, and `sizes` if they are uneven.
+/// `root` is a rank. Only it needs `whole`.
 pub fn scatter(plan: &mut Builder, shape: &Shape, root: u32, sizes: &Sizes, whole: Span, mine: Span) {
     let team = &shape.by_host;
     if !is_relayed(team, sizes) {

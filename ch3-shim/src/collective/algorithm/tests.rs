@@ -88,6 +88,7 @@ fn simulate(processes: &mut [Process], commutative: bool) -> Vec<(usize, usize)>
                         process.reduce(commutative, &left, &right, into);
                     }
                     Step::Wait => process.busy.clear(),
+                    Step::Overflow => panic!("a block does not fit"),
                 }
             }
         }
@@ -172,12 +173,15 @@ impl Case {
             }
             Kind::Reduce if !is_root => (one, 1, Sizes::Even(0), vec![]),
             Kind::Reduce | Kind::Allreduce => (one.clone(), 1, one, self.reduced(size, 0..block)),
-            Kind::ReduceScatter => {
-                (all.clone(), size, own, self.reduced(size, all.start(me as u32)..all.start(me as u32 + 1)))
-            }
+            Kind::ReduceScatter => (
+                all.clone(),
+                size,
+                if self.in_place { all.clone() } else { own },
+                self.reduced(size, all.start(me as u32)..all.start(me as u32 + 1)),
+            ),
             Kind::Scan => (one.clone(), 1, one, self.reduced(me + 1, 0..block)),
             Kind::Exscan => (one.clone(), 1, one, self.reduced(me, 0..block)),
-            Kind::NeighborAllgather | Kind::NeighborAlltoall => unreachable!(),
+            Kind::Gatherv | Kind::Scatterv | Kind::NeighborAllgather | Kind::NeighborAlltoall => unreachable!(),
         };
         let input = (0..send.start(blocks as u32)).map(|at| datum(me, at)).collect();
         let in_place = match self.kind {
@@ -186,8 +190,13 @@ impl Case {
             Kind::Barrier | Kind::Scatter => false,
             _ => self.in_place,
         };
+        let kind = match self.kind {
+            Kind::Gather if self.uneven => Kind::Gatherv,
+            Kind::Scatter if self.uneven => Kind::Scatterv,
+            kind => kind,
+        };
         let algebra = Algebra { unit: 4, commutative: self.commutative, fusible: me % 3 != 1 };
-        (Call { kind: self.kind, root: Root::Rank(self.root as u32), send, receive, in_place, algebra }, input, result)
+        (Call { kind, root: Root::Rank(self.root as u32), send, receive, in_place, algebra }, input, result)
     }
 
     fn check(&self) -> Vec<(usize, usize)> {
