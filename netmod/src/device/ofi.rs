@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::fabric::doorbell::SHORT_NAP;
 use super::fabric::greeting::{Greeting, Membership, Unwelcome, printable};
-use super::fabric::raw::{AddressVector, Destination, Domain, EndpointType, Info};
+use super::fabric::raw::{AddressVector, Destination, Domain, EndpointType, Info, socket_address};
 use super::fabric::strangers::Strangers;
 use super::fabric::traffic::{Notice, Route, Traffic};
 use super::fabric::{Connector, Network, Parting, provider};
@@ -66,9 +66,8 @@ pub(super) fn open_in(domain: Domain, job: &Arc<Job>) -> Result<Box<dyn Device>>
         known: FxHashMap::default(),
         parted: FxHashSet::default(),
         unsent: Vec::new(),
-        strangers,
     };
-    Network::boxed(greeter, Traffic::new(domain, endpoint))
+    Network::boxed(greeter, Traffic::new(domain, endpoint, strangers))
 }
 
 /// A greeting that the provider has not taken yet, as it does not until it has a connection of its own.
@@ -88,7 +87,6 @@ struct Greeter {
     /// Peers that were abandoned, whose late frames are no news.
     parted: FxHashSet<Rank>,
     unsent: Vec<Unsent>,
-    strangers: Strangers,
 }
 
 impl Greeter {
@@ -159,6 +157,10 @@ impl Connector for Greeter {
     const NAME: &str = "ofi";
     const TAKES_LEAVE: bool = false;
 
+    fn address(&self) -> Option<SocketAddr> {
+        socket_address(&self.name)
+    }
+
     fn dial(&mut self, peer: Rank, traffic: &mut Traffic) -> Result<()> {
         if self.known.contains_key(&peer) {
             return Ok(());
@@ -176,9 +178,9 @@ impl Connector for Greeter {
         while let Some(notice) = traffic.notices.pop_front() {
             match notice {
                 Notice::Greeting(bytes) => {
-                    self.hear(&bytes, traffic, inbox).unwrap_or_else(|reason| self.strangers.log(None, &reason));
+                    self.hear(&bytes, traffic, inbox).unwrap_or_else(|reason| traffic.strangers.log(None, &reason));
                 }
-                Notice::Stray(rank) if !self.parted.contains(&rank) => self.strangers.log(None, &Unwelcome::Garbage),
+                Notice::Stray(rank) if !self.parted.contains(&rank) => traffic.strangers.log(None, &Unwelcome::Garbage),
                 Notice::Stray(_) | Notice::Left(_) => {}
                 Notice::Lost(peer, cause) => inbox.failed(peer, cause),
             }
@@ -186,15 +188,12 @@ impl Connector for Greeter {
         any
     }
 
-    fn hang_up(&mut self, peer: Rank, traffic: &Traffic) -> Parting {
+    fn hang_up(&mut self, peer: Rank) -> Parting {
         self.unsent.retain(|it| it.peer != peer);
-        let Some(number) = self.known.remove(&peer) else { return Parting::Severed };
-        self.parted.insert(peer);
-        // `rxm` closes the connection with its entry, and never ends a large send that a dead peer did not fetch.
-        if traffic.domain.info.provider().ends_with("ofi_rxm") && traffic.holds_region_of(peer) {
-            self.table.remove(number);
+        if self.known.remove(&peer).is_none() {
             return Parting::Severed;
         }
+        self.parted.insert(peer);
         Parting::Lingering
     }
 

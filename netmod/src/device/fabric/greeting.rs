@@ -62,6 +62,9 @@ pub enum Unwelcome {
     /// It is no greeting.
     #[error("the caller does not speak Nemesia's protocol")]
     Garbage,
+    /// None came.
+    #[error("the caller said nothing, or too little")]
+    Silent,
     /// It is in another wire format.
     #[error(
         "the caller is Nemesia {release} with wire format {wire_version}, \

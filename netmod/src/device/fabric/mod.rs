@@ -11,11 +11,14 @@ pub(super) mod strangers;
 mod tests;
 pub(super) mod traffic;
 
+use std::net::SocketAddr;
 use std::os::fd::BorrowedFd;
 use std::time::{Duration, Instant};
 
 use self::backlog::Backlog;
 use self::doorbell::{Doorbell, SHORT_NAP};
+use self::greeting::Unwelcome;
+use self::raw::{Porch, ROUND};
 use self::traffic::Traffic;
 use super::{BulkToken, Device, Header, Inbox, Limits, Link, Payload, Posted, Region, Sleep, Wake};
 use crate::{Error, ErrorKind, Rank, Result};
@@ -24,6 +27,9 @@ const LIMITS: Limits = Limits { payload: frame::PAYLOAD, eager: 2 * frame::PAYLO
 
 /// How long a provider is given to finish what it holds, when a peer is abandoned or the device closes.
 const PATIENCE: Duration = Duration::from_secs(1);
+
+/// How often a device that never sleeps looks at the clock, to see whether its porch needs a round.
+const POLLS_PER_PATROL: u32 = 4096;
 
 /// Whether the provider is known to have let go of a peer's memory.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -41,6 +47,9 @@ pub(super) trait Connector: Send {
     /// Whether peers see the device close, and must be told that it is no failure.
     const TAKES_LEAVE: bool;
 
+    /// Where it listens, if that is at an IP address.
+    fn address(&self) -> Option<SocketAddr>;
+
     /// Starts to connect to `peer`, unless that has begun.
     fn dial(&mut self, peer: Rank, traffic: &mut Traffic) -> Result<()>;
 
@@ -48,7 +57,7 @@ pub(super) trait Connector: Send {
     fn poll(&mut self, traffic: &mut Traffic, inbox: &mut dyn Inbox) -> bool;
 
     /// Forgets `peer`.
-    fn hang_up(&mut self, peer: Rank, traffic: &Traffic) -> Parting;
+    fn hang_up(&mut self, peer: Rank) -> Parting;
 
     /// What turns readable when it has events of its own.
     fn descriptors(&self) -> Vec<Option<BorrowedFd<'_>>> {
@@ -65,13 +74,17 @@ pub(super) struct Network<C: Connector> {
     open: Option<(C, Traffic)>,
     backlog: Backlog,
     doorbell: Doorbell,
+    porch: Option<Porch>,
+    polls: u32,
 }
 
 impl<C: Connector + 'static> Network<C> {
     pub(super) fn boxed(connector: C, traffic: Traffic) -> Result<Box<dyn Device>> {
         let doorbell = Doorbell::new(&[&[traffic.domain.descriptor()], &connector.descriptors()[..]].concat());
+        let porch =
+            connector.address().filter(|_| provider::is_polled_tcp(traffic.domain.info.provider())).map(Porch::new);
         let open = Some((connector, traffic));
-        Ok(Box::new(Self { doorbell: doorbell?, open, backlog: Backlog::default() }))
+        Ok(Box::new(Self { doorbell: doorbell?, open, backlog: Backlog::default(), porch, polls: 0 }))
     }
 }
 
@@ -95,10 +108,28 @@ impl<C: Connector> Network<C> {
         true
     }
 
+    #[cold]
+    fn patrol(&mut self) {
+        if let (Some(porch), Some((_, traffic))) = (&mut self.porch, &mut self.open) {
+            porch
+                .patrol(Instant::now())
+                .into_iter()
+                .for_each(|caller| traffic.strangers.log(Some(caller), &Unwelcome::Silent));
+        }
+    }
+
+    fn close(&mut self) {
+        let open = self.open.take();
+        if let Some(porch) = self.porch.take() {
+            porch.clear_after(|| drop(open));
+        }
+    }
+
     /// The last way to make a provider let go of memory.
     #[cold]
-    fn close_provider(&mut self) {
-        let peers = self.open.take().map(|(_, traffic)| traffic.peers());
+    fn close_early(&mut self) {
+        let peers = self.traffic().map(|traffic| traffic.peers());
+        self.close();
         peers.into_iter().flatten().for_each(|peer| self.backlog.failed(peer, closed_early()));
     }
 }
@@ -142,6 +173,10 @@ impl<C: Connector> Device for Network<C> {
             self.backlog.replay(inbox);
             return true;
         }
+        self.polls = self.polls.wrapping_add(1);
+        if self.polls % POLLS_PER_PATROL == 0 {
+            self.patrol();
+        }
         let Some((connector, traffic)) = &mut self.open else { return false };
         let any = traffic.poll(inbox) | connector.poll(traffic, inbox);
         if any {
@@ -162,12 +197,12 @@ impl<C: Connector> Device for Network<C> {
         if let Some((connector, traffic)) = &mut self.open {
             traffic.push_out(peer);
             traffic.set_route(peer, None);
-            let parting = connector.hang_up(peer, traffic);
+            let parting = connector.hang_up(peer);
             let unwanted = traffic.turn_away(peer);
             if parting == Parting::Lingering {
                 unwanted.into_iter().for_each(|(tag, len)| traffic.discard(tag, len));
                 if !self.settle(|traffic| !traffic.holds_region_of(peer)) {
-                    self.close_provider();
+                    self.close_early();
                 }
             }
         }
@@ -180,16 +215,17 @@ impl<C: Connector> Device for Network<C> {
     }
 
     fn prepare_sleep(&mut self, _: Wake) -> Sleep {
+        self.patrol();
         self.doorbell.clear();
         let Some((connector, traffic)) = self.open.as_mut().filter(|_| self.backlog.is_empty()) else {
             return if self.backlog.is_empty() { Sleep::UntilWoken } else { Sleep::NotYet };
         };
-        let for_held = if traffic.flush() { Sleep::AtMost(SHORT_NAP) } else { Sleep::UntilWoken };
+        let for_chores = Sleep::AtMost(if traffic.flush() { SHORT_NAP } else { ROUND });
         let for_connections = connector.prepare_sleep(traffic);
         if !traffic.domain.may_sleep() || traffic.reap() || !traffic.notices.is_empty() {
             return Sleep::NotYet;
         }
-        shortest([for_held, for_connections, self.doorbell.sleep()])
+        shortest([for_chores, for_connections, self.doorbell.sleep()])
     }
 }
 
@@ -210,5 +246,6 @@ impl<C: Connector> Drop for Network<C> {
             untold.retain(|&peer| !traffic.take_leave(peer));
             !traffic.flush() && untold.is_empty() && !traffic.is_sending()
         });
+        self.close();
     }
 }

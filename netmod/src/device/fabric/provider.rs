@@ -12,6 +12,17 @@ const OVER_SOCKETS: [&str; 7] = ["tcp", "net", "tcp;ofi_rxm", "net;ofi_rxm", "so
 /// These reach no other host, and the `shm` device serves this one.
 const WITHIN_HOST: [&str; 2] = ["shm", "sm2"];
 
+/// Whether `provider` takes calls on a TCP socket, and acts only when it is polled.
+pub fn is_polled_tcp(provider: &str) -> bool {
+    matches!(provider.trim_end_matches(";ofi_rxm"), "tcp" | "net")
+}
+
+/// Whether bulk may go straight between users' buffers. Over TCP, `rxm` in libfabric 1.17 cannot be made to let go of a
+/// large send, and crashes if the connection closes during one.
+pub fn is_safe_for_bulk(provider: &str) -> bool {
+    !(is_polled_tcp(provider) && provider.ends_with("ofi_rxm"))
+}
+
 /// Lower is better.
 fn place(endpoint: EndpointType, provider: &str) -> Option<usize> {
     // Where both exist, `net` is the newer code, which later took over the name `tcp`.

@@ -10,7 +10,9 @@ use std::time::{Duration, Instant};
 use rustc_hash::FxHashMap;
 
 use super::frame::{Frame, Packets, Pass, tag};
+use super::provider;
 use super::raw::{Destination, Domain, Done, Endpoint, Operations, Refusal, Work};
+use super::strangers::Strangers;
 use crate::device::{BulkToken, Header, Inbox, Payload, Posted, Region};
 use crate::{Error, ErrorKind, Rank, Result};
 
@@ -68,6 +70,8 @@ pub struct Traffic {
     done: VecDeque<Done>,
     /// What the connector has yet to hear.
     pub notices: VecDeque<Notice>,
+    /// Where unwelcome callers are logged.
+    pub strangers: Strangers,
     /// The peers that may have an open frame.
     holding: Vec<Rank>,
     /// Frames that are to be posted for receiving.
@@ -81,7 +85,7 @@ pub struct Traffic {
 
 impl Traffic {
     /// Starts receiving on `receiver`.
-    pub fn new(domain: Domain, receiver: Endpoint) -> Self {
+    pub fn new(domain: Domain, receiver: Endpoint, strangers: Strangers) -> Self {
         let mut traffic = Self {
             peers: FxHashMap::default(),
             receiver,
@@ -91,7 +95,12 @@ impl Traffic {
             holding: Vec::new(),
             unposted: std::iter::repeat_with(Frame::new).take(RECEIVES).collect(),
             spare: Vec::new(),
-            bulk_room: domain.info.max_receives().saturating_sub(RECEIVES),
+            bulk_room: if provider::is_safe_for_bulk(domain.info.provider()) {
+                domain.info.max_receives().saturating_sub(RECEIVES)
+            } else {
+                0
+            },
+            strangers,
             tag_mask: u64::MAX >> (u64::BITS - domain.info.tag_bits()),
             polls: 0,
             domain,

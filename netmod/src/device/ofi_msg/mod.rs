@@ -14,6 +14,7 @@ use self::roster::{ADDRESS_KEY, Roster};
 use self::switchboard::Switchboard;
 use super::Device;
 use super::fabric::raw::{Domain, EndpointType, Listener};
+use super::fabric::strangers::Strangers;
 use super::fabric::traffic::Traffic;
 use super::fabric::{Network, provider};
 use crate::Result;
@@ -50,6 +51,6 @@ pub(super) fn listen_in(domain: Domain, secret: [u8; 16]) -> Result<(Box<dyn Dev
 }
 
 fn start(domain: Domain, listener: Listener, roster: Roster) -> Result<Box<dyn Device>> {
-    let receiver = listener.receiver().clone();
-    Network::boxed(Switchboard::new(listener, roster), Traffic::new(domain, receiver))
+    let traffic = Traffic::new(domain, listener.receiver().clone(), Strangers::new(roster.own_name()));
+    Network::boxed(Switchboard::new(listener, roster), traffic)
 }

@@ -13,7 +13,7 @@ use super::roster::Roster;
 use crate::device::fabric::frame::Pass;
 use crate::device::fabric::greeting::{Greeting, Membership, printable};
 use crate::device::fabric::raw::{Destination, Endpoint, Event, Listener, Request};
-use crate::device::fabric::strangers::Strangers;
+
 use crate::device::fabric::traffic::{Notice, Route, Traffic};
 use crate::device::fabric::{Connector, Parting};
 use crate::device::{Inbox, Sleep};
@@ -55,15 +55,14 @@ pub(super) struct Switchboard {
     peers: FxHashMap<usize, Rank>,
     listener: Listener,
     roster: Roster,
-    strangers: Strangers,
+
     /// When to read the event queue next; `None` for the next poll.
     events_due: Option<Instant>,
 }
 
 impl Switchboard {
     pub fn new(listener: Listener, roster: Roster) -> Self {
-        let strangers = Strangers::new(roster.own_name());
-        Self { lines: FxHashMap::default(), peers: FxHashMap::default(), listener, roster, strangers, events_due: None }
+        Self { lines: FxHashMap::default(), peers: FxHashMap::default(), listener, roster, events_due: None }
     }
 
     /// Puts `line` in the place of `peer`'s present one, whose endpoint closes unless it is kept.
@@ -89,7 +88,7 @@ impl Switchboard {
         let (peer, pass) = match caller {
             Ok(caller) => caller,
             Err(reason) => {
-                self.strangers.log(request.origin(), &reason);
+                traffic.strangers.log(request.origin(), &reason);
                 return self.listener.reject(request, reason.to_string().as_bytes());
             }
         };
@@ -182,6 +181,10 @@ impl Connector for Switchboard {
     const NAME: &str = "ofi-msg";
     const TAKES_LEAVE: bool = true;
 
+    fn address(&self) -> Option<SocketAddr> {
+        Some(self.listener.address())
+    }
+
     fn dial(&mut self, peer: Rank, traffic: &mut Traffic) -> Result<()> {
         if !matches!(self.lines.get(&peer), None | Some(Line::Left)) {
             return Ok(());
@@ -212,7 +215,7 @@ impl Connector for Switchboard {
         any
     }
 
-    fn hang_up(&mut self, peer: Rank, _: &Traffic) -> Parting {
+    fn hang_up(&mut self, peer: Rank) -> Parting {
         self.set(peer, None);
         Parting::Severed
     }

@@ -123,10 +123,4 @@ impl AddressVector {
         let status = unsafe { call!(table, ops.insert(table, padded.as_ptr().cast(), 1, &mut number, 0, null_mut())) };
         (check(status, "store an address")? == 1).then_some(number).ok_or_else(invalid)
     }
-
-    /// Gives up a number from [`insert`](Self::insert).
-    pub fn remove(&self, mut number: u64) {
-        // SAFETY: the table is open. It can only refuse, which leaves an unused entry.
-        unsafe { call!(self.0.as_ptr(), ops.remove(self.0.as_ptr(), &mut number, 1, 0)) };
-    }
 }

@@ -11,6 +11,7 @@ mod connections;
 mod domain;
 mod info;
 mod operations;
+mod porch;
 
 use std::ffi::{CStr, c_int, c_void};
 use std::os::fd::{BorrowedFd, RawFd};
@@ -26,6 +27,7 @@ pub use connections::{Event, Listener, Request};
 pub use domain::{AddressVector, Domain, Endpoint};
 pub use info::{EndpointType, Info, socket_address};
 pub use operations::{Destination, Done, Operations, Refusal, Work};
+pub use porch::{Porch, ROUND};
 
 fn library() -> Result<&'static Library> {
     Library::get().map_err(|cause| Error::new(ErrorKind::Device, cause))

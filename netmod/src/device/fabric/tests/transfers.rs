@@ -65,6 +65,10 @@ fn a_peer_that_does_not_read_holds_up_no_other() {
     }
 }
 
+fn with_bulk() -> impl Iterator<Item = Setup> {
+    Setup::all().filter(|setup| provider::is_safe_for_bulk(&setup.1))
+}
+
 fn expect(node: &mut Node, from: u32, token: u32, buffer: &Buffer) {
     assert!(node.device.expect_bulk(Rank(from), BulkToken(token), buffer.region(buffer.len()).unwrap()));
 }
@@ -76,7 +80,7 @@ fn send_bulk(node: &mut Node, to: u32, token: u32, buffer: &Buffer) {
 #[test]
 fn bulk_lands_in_the_region_of_its_token() {
     let transfers = [(0, 1), (1, 70_000), (u32::MAX, 9 << 20), (7, 300_000)];
-    for setup in Setup::all() {
+    for setup in with_bulk() {
         let from = transfers.map(|(token, len)| Buffer::from(noise(token.into(), len)));
         let into = transfers.map(|(_, len)| Buffer::from(vec![0; len]));
         let mut nodes = setup.star(2);
@@ -95,7 +99,7 @@ fn bulk_of_more_than_four_gibibytes_lands_whole() {
     let mut bytes = vec![0; LEN];
     MARKS.iter().for_each(|&at| bytes[at] = 1);
     let (from, mut into) = (Buffer::from(bytes), vec![0; LEN]);
-    for setup in Setup::all() {
+    for setup in with_bulk() {
         MARKS.iter().for_each(|&at| into[at - usize::from(at > 0)..=at].fill(9));
         let buffer = Buffer::from(into);
         let mut nodes = setup.star(2);
@@ -123,7 +127,7 @@ fn stalled(setup: &Setup, buffers: &[Buffer; 4]) -> Vec<Node> {
 
 #[test]
 fn an_abandoned_peers_regions_are_never_touched_again() {
-    for setup in Setup::all() {
+    for setup in with_bulk() {
         let buffers = [0, 0, 1, 1].map(|byte| Buffer::from(vec![byte; LARGE]));
         let mut nodes = stalled(&setup, &buffers);
         nodes[0].device.abandon(Rank(2));
@@ -145,7 +149,7 @@ fn an_abandoned_peers_regions_are_never_touched_again() {
 
 #[test]
 fn a_peer_that_dies_in_a_transfer_costs_no_other_its_connection() {
-    for setup in Setup::all() {
+    for setup in with_bulk() {
         let buffers = [0, 0, 1, 1].map(|byte| Buffer::from(vec![byte; LARGE]));
         let mut nodes = stalled(&setup, &buffers);
         nodes.pop();
@@ -153,6 +157,25 @@ fn a_peer_that_dies_in_a_transfer_costs_no_other_its_connection() {
         exchange(&mut nodes, (0, 0), (1, 1));
         exchange(&mut nodes, (1, 1), (0, 0));
         assert!(nodes[0].seen.failed.is_empty());
+    }
+}
+
+#[test]
+fn a_peer_that_dies_among_packets_costs_no_other_its_connection() {
+    for setup in Setup::all() {
+        let mut nodes = setup.star(3);
+        for (from, to) in [(0, 2), (2, 0)] {
+            let mut refusals = 0;
+            run_until(&mut nodes[from..=from], |nodes| {
+                refusals += u32::from(nodes[0].send(to, 0, &[1; PAYLOAD]) == Posted::Full);
+                refusals == 50
+            });
+        }
+        nodes.pop();
+        run_a_while(&mut nodes);
+        nodes[0].device.abandon(Rank(2));
+        exchange(&mut nodes, (0, 0), (1, 1));
+        exchange(&mut nodes, (1, 1), (0, 0));
     }
 }
 
