@@ -97,9 +97,14 @@ impl Frame {
         &mut self.bytes
     }
 
-    /// Whether a packet with a payload of `len` bytes still fits.
-    pub fn fits(&self, len: usize) -> bool {
-        self.len + RECORD + len.next_multiple_of(8) <= Self::CAPACITY
+    /// The largest payload in a frame of at most `longest` bytes.
+    pub fn max_payload(longest: usize) -> usize {
+        PAYLOAD.min((longest - KEY - RECORD) / 64 * 64)
+    }
+
+    /// Whether it can take a payload of `len` bytes, and be no longer than `longest`.
+    pub fn fits(&self, len: usize, longest: usize) -> bool {
+        self.len + RECORD + len.next_multiple_of(8) <= longest.min(Self::CAPACITY)
     }
 
     /// Adds a packet that [`fits`](Self::fits).

@@ -23,7 +23,8 @@ use self::traffic::Traffic;
 use super::{BulkToken, Device, Header, Inbox, Limits, Link, Payload, Posted, Region, Sleep, Wake};
 use crate::{Error, ErrorKind, Rank, Result};
 
-const LIMITS: Limits = Limits { payload: frame::PAYLOAD, eager: 2 * frame::PAYLOAD };
+/// Up to this size two copies cost less than the round trip that would avoid them.
+const EAGER: usize = 128 << 10;
 
 /// How long a provider is given to finish what it holds, when a peer is abandoned or the device closes.
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -75,6 +76,7 @@ pub(super) struct Network<C: Connector> {
     backlog: Backlog,
     doorbell: Doorbell,
     porch: Option<Porch>,
+    limits: Limits,
     polls: u32,
 }
 
@@ -83,8 +85,9 @@ impl<C: Connector + 'static> Network<C> {
         let doorbell = Doorbell::new(&[&[traffic.domain.descriptor()], &connector.descriptors()[..]].concat());
         let porch =
             connector.address().filter(|_| provider::is_polled_tcp(traffic.domain.info.provider())).map(Porch::new);
+        let limits = Limits { payload: traffic.max_payload(), eager: EAGER };
         let open = Some((connector, traffic));
-        Ok(Box::new(Self { doorbell: doorbell?, open, backlog: Backlog::default(), porch, polls: 0 }))
+        Ok(Box::new(Self { doorbell: doorbell?, open, backlog: Backlog::default(), porch, limits, polls: 0 }))
     }
 }
 
@@ -146,7 +149,7 @@ impl<C: Connector> Device for Network<C> {
     }
 
     fn limits(&self) -> Limits {
-        LIMITS
+        self.limits
     }
 
     fn connect(&mut self, peer: Rank) -> Result<Link> {

@@ -3,7 +3,7 @@
 
 use std::net::SocketAddr;
 
-use super::frame::{Frame, TAG_BITS};
+use super::frame::TAG_BITS;
 use super::raw::{Domain, EndpointType, Info};
 use crate::{Error, ErrorKind, Result};
 
@@ -12,15 +12,19 @@ const OVER_SOCKETS: [&str; 7] = ["tcp", "net", "tcp;ofi_rxm", "net;ofi_rxm", "so
 /// These reach no other host, and the `shm` device serves this one.
 const WITHIN_HOST: [&str; 2] = ["shm", "sm2"];
 
+/// The default size of `rxm`'s buffers, in bytes. No provider that we use has a lower limit on a message.
+const RXM_BUFFER: usize = 16 << 10;
+
 /// Whether `provider` takes calls on a TCP socket, and acts only when it is polled.
 pub fn is_polled_tcp(provider: &str) -> bool {
     matches!(provider.trim_end_matches(";ofi_rxm"), "tcp" | "net")
 }
 
-/// Whether bulk may go straight between users' buffers. Over TCP, `rxm` in libfabric 1.17 cannot be made to let go of a
-/// large send, and crashes if the connection closes during one.
-pub fn is_safe_for_bulk(provider: &str) -> bool {
-    !(is_polled_tcp(provider) && provider.ends_with("ofi_rxm"))
+/// The longest message that `provider` is trusted with. Over TCP, `rxm` crashes if a connection closes during a message
+/// that is longer than its buffers: in libfabric 1.17 one that goes by rendezvous, in 2.6 one that goes in segments.
+pub fn longest_message(provider: &Info) -> usize {
+    let name = provider.provider();
+    if is_polled_tcp(name) && name.ends_with("ofi_rxm") { RXM_BUFFER } else { provider.max_message() }
 }
 
 /// Lower is better.
@@ -45,7 +49,7 @@ pub fn candidates(endpoint: EndpointType, address: SocketAddr) -> Result<Vec<Inf
     offers.retain(|offer| {
         let is_new = !seen.iter().any(|name| name == offer.provider());
         seen.push(offer.provider().into());
-        is_new && offer.tag_bits() >= TAG_BITS && offer.max_message() >= Frame::CAPACITY
+        is_new && offer.tag_bits() >= TAG_BITS && offer.max_message() >= RXM_BUFFER
     });
     offers.sort_by_key(|offer| place(endpoint, offer.provider()));
     Ok(offers)

@@ -79,6 +79,8 @@ pub struct Traffic {
     spare: Vec<Frame>,
     /// How many more bulk receives can be posted while leaving room for frames.
     bulk_room: usize,
+    /// The limit on a frame or a bulk transfer, in bytes.
+    longest: usize,
     tag_mask: u64,
     polls: u64,
 }
@@ -95,11 +97,8 @@ impl Traffic {
             holding: Vec::new(),
             unposted: std::iter::repeat_with(Frame::new).take(RECEIVES).collect(),
             spare: Vec::new(),
-            bulk_room: if provider::is_safe_for_bulk(domain.info.provider()) {
-                domain.info.max_receives().saturating_sub(RECEIVES)
-            } else {
-                0
-            },
+            bulk_room: domain.info.max_receives().saturating_sub(RECEIVES),
+            longest: provider::longest_message(&domain.info),
             strangers,
             tag_mask: u64::MAX >> (u64::BITS - domain.info.tag_bits()),
             polls: 0,
@@ -107,6 +106,11 @@ impl Traffic {
         };
         traffic.post_receives();
         traffic
+    }
+
+    /// The largest payload of a packet.
+    pub fn max_payload(&self) -> usize {
+        Frame::max_payload(self.longest)
     }
 
     /// The endpoint that receives are posted to.
@@ -150,7 +154,7 @@ impl Traffic {
     /// See [`Device::send`](crate::device::Device::send).
     #[inline]
     pub fn send(&mut self, peer: Rank, header: &Header, payload: Payload<'_>) -> Posted {
-        let is_full = |state: &Peer| state.open.as_ref().is_some_and(|frame| !frame.fits(payload.len()));
+        let is_full = |state: &Peer| state.open.as_ref().is_some_and(|frame| !frame.fits(payload.len(), self.longest));
         if self.peers.get(&peer).is_some_and(is_full) && !self.push_out(peer) {
             return Posted::Full;
         }
@@ -232,7 +236,7 @@ impl Traffic {
 
     /// See [`Device::expect_bulk`](crate::device::Device::expect_bulk).
     pub fn expect_bulk(&mut self, peer: Rank, token: BulkToken, region: Region) -> bool {
-        let is_possible = self.bulk_room > 0 && region.len() <= self.domain.info.max_message();
+        let is_possible = self.bulk_room > 0 && region.len() <= self.longest;
         let Some(state) = self.peers.get(&peer).filter(|_| is_possible) else { return false };
         let tag = tag::bulk(state.key, token, self.tag_mask);
         let work = Work::ReceiveBulk(token, region, tag);

@@ -3,7 +3,7 @@
 use rustix::event::{PollFd, PollFlags, Timespec};
 
 use super::*;
-use crate::device::fabric::frame::PAYLOAD;
+
 use crate::device::{Sleep, Wake};
 use crate::{Buffer, ErrorKind};
 
@@ -13,16 +13,16 @@ const LARGE: usize = 64 << 20;
 #[test]
 fn packets_of_every_size_arrive_once_and_unchanged() {
     const COUNT: u64 = 600;
-    let payload = |number: u64| {
-        let limit = [0, 9, 200, 5000, PAYLOAD][number as usize % 5];
+    let payload = |number: u64, largest| {
+        let limit = [0, 9, 200, 5000, largest][number as usize % 5];
         noise(number, if number < 5 { limit } else { fastrand::Rng::with_seed(number).usize(..=limit) })
     };
     for setup in Setup::all() {
         let mut nodes = setup.star(4);
-        let mut next = [0; 4];
+        let (mut next, largest) = ([0; 4], nodes[0].device.limits().payload);
         run_until(&mut nodes, |nodes| {
             for (node, next) in nodes.iter_mut().zip(&mut next).skip(1) {
-                while *next < COUNT && node.send(0, *next, &payload(*next)) != Posted::Full {
+                while *next < COUNT && node.send(0, *next, &payload(*next, largest)) != Posted::Full {
                     *next += 1;
                 }
             }
@@ -30,7 +30,8 @@ fn packets_of_every_size_arrive_once_and_unchanged() {
         });
         run_a_while(&mut nodes);
         nodes[0].seen.packets.sort();
-        let expected = (1..4).flat_map(|rank| (0..COUNT).map(move |number| (Rank(rank), number, payload(number))));
+        let expected =
+            (1..4).flat_map(|rank| (0..COUNT).map(move |number| (Rank(rank), number, payload(number, largest))));
         assert!(nodes[0].seen.packets.iter().cloned().eq(expected));
     }
 }
@@ -51,13 +52,13 @@ fn a_packet_after_a_poll_leaves_at_once() {
 fn a_peer_that_does_not_read_holds_up_no_other() {
     for setup in Setup::all() {
         let mut nodes = setup.star(3);
-        let (mut accepted, mut refusals, payload) = (0, 0, vec![1; PAYLOAD]);
+        let (mut accepted, mut refusals, payload) = (0, 0, vec![1; nodes[0].device.limits().payload]);
         run_until(&mut nodes[..1], |nodes| {
             match nodes[0].send(2, 0, &payload) {
                 Posted::Full => refusals += 1,
                 _ => (accepted, refusals) = (accepted + 1, 0),
             }
-            assert!(accepted * PAYLOAD < LARGE, "nothing bounds what is held for one peer");
+            assert!(accepted * payload.len() < LARGE, "nothing bounds what is held for one peer");
             refusals == 100
         });
         exchange(&mut nodes[..2], (0, 0), (1, 1));
@@ -66,7 +67,7 @@ fn a_peer_that_does_not_read_holds_up_no_other() {
 }
 
 fn with_bulk() -> impl Iterator<Item = Setup> {
-    Setup::all().filter(|setup| provider::is_safe_for_bulk(&setup.1))
+    Setup::all().filter(|setup| provider::longest_message(&setup.domain().info) >= LARGE)
 }
 
 fn expect(node: &mut Node, from: u32, token: u32, buffer: &Buffer) {
@@ -164,10 +165,11 @@ fn a_peer_that_dies_in_a_transfer_costs_no_other_its_connection() {
 fn a_peer_that_dies_among_packets_costs_no_other_its_connection() {
     for setup in Setup::all() {
         let mut nodes = setup.star(3);
+        let payload = vec![1; nodes[0].device.limits().payload];
         for (from, to) in [(0, 2), (2, 0)] {
             let mut refusals = 0;
             run_until(&mut nodes[from..=from], |nodes| {
-                refusals += u32::from(nodes[0].send(to, 0, &[1; PAYLOAD]) == Posted::Full);
+                refusals += u32::from(nodes[0].send(to, 0, &payload) == Posted::Full);
                 refusals == 50
             });
         }
