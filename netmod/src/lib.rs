@@ -15,9 +15,11 @@ pub mod oob;
 mod packet;
 mod pmi;
 mod protocol;
+pub mod rma;
 mod runtime;
 pub mod settings;
 pub mod shared;
+pub mod transport;
 mod vc;
 
 pub use buffer::{Buffer, Layout};

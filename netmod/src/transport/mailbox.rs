@@ -1,0 +1,74 @@
+//! Where sends arrive: the slots of a queue, or a receive target's allowance of arrivals that nobody has heard of.
+//!
+//! A send that finds no slot is refused, and its sender is listed. Once a slot is free it is set aside for the oldest
+//! such send, whose sender is invited to repeat it. So no data is kept outside a slot, none is dropped, senders are
+//! served in turn, and one sender's messages stay in order.
+
+use std::collections::VecDeque;
+
+use super::Status;
+use crate::Rank;
+
+/// A sender, and its number for the send.
+pub(super) type Letter = (Rank, u64);
+
+#[derive(Clone, Copy)]
+pub(super) struct Arrival {
+    pub status: Status,
+    pub slot: u32,
+}
+
+pub(super) struct Mailbox {
+    free: Vec<u32>,
+    waiting: VecDeque<Letter>,
+    invited: VecDeque<(Letter, u32)>,
+    /// Arrivals that no receive has been matched with, and the reverse. One of the two is empty.
+    pub arrivals: VecDeque<Arrival>,
+    pub receives: VecDeque<u64>,
+}
+
+impl Mailbox {
+    pub fn new(slots: u32) -> Self {
+        let (waiting, invited, arrivals, receives) = Default::default();
+        Self { free: (0..slots).rev().collect(), waiting, invited, arrivals, receives }
+    }
+
+    /// The slot that was set aside for `letter`, if any was.
+    pub fn redeem(&mut self, letter: Letter) -> Option<u32> {
+        let position = self.invited.iter().position(|&(invited, _)| invited == letter)?;
+        self.invited.remove(position).map(|(_, slot)| slot)
+    }
+
+    /// A slot for a new letter; without one, the letter is listed.
+    pub fn offer(&mut self, letter: Letter) -> Option<u32> {
+        let overtakes = !self.waiting.is_empty() || self.invited.iter().any(|&((sender, _), _)| sender == letter.0);
+        let slot = if overtakes { None } else { self.free.pop() };
+        if slot.is_none() {
+            self.waiting.push_back(letter);
+        }
+        slot
+    }
+
+    pub fn release(&mut self, slot: u32) {
+        self.free.push(slot);
+    }
+
+    /// Sets a free slot aside for the oldest listed letter, whose sender must then be told.
+    pub fn invite(&mut self) -> Option<Letter> {
+        let letter = *self.waiting.front()?;
+        self.invited.push_back((letter, self.free.pop()?));
+        self.waiting.pop_front()
+    }
+
+    /// Frees what a lost sender held or awaited.
+    pub fn forget(&mut self, lost: Rank) {
+        self.waiting.retain(|&(sender, _)| sender != lost);
+        self.free.extend(self.invited.iter().filter(|((sender, _), _)| *sender == lost).map(|&(_, slot)| slot));
+        self.invited.retain(|&((sender, _), _)| sender != lost);
+    }
+
+    /// Every listed letter, and whether it has been invited.
+    pub fn listed(&self) -> impl Iterator<Item = (Letter, bool)> {
+        self.invited.iter().map(|&(letter, _)| (letter, true)).chain(self.waiting.iter().map(|&letter| (letter, false)))
+    }
+}
