@@ -8,8 +8,8 @@ use netmod::arithmetic::{Kernel, Scalar};
 use crate::datatype::{Data, Datatype, Family};
 use crate::{Result, ensure, error};
 
-/// The packed bytes that a user's function is given at a time when its operands have to be copied.
-const STAGE: usize = 64 << 10;
+/// The packed bytes that are combined at a time when the operands have to be copied.
+const STAGE: usize = 16 << 10;
 
 /// An operation that the program defined.
 pub trait UserOp: Send + Sync {
@@ -162,28 +162,36 @@ impl Reducer {
     /// If their counts or types differ.
     pub fn reduce_local(&self, input: &Data, inout: &Data) {
         assert!(input.count() == inout.count() && input.datatype().is_same(inout.datatype()));
-        let bytes = input.len();
-        // SAFETY: `Data` vouches for the items, and the stages are whole units of their packed form.
-        unsafe {
-            match (&self.method, input.run().zip(inout.run())) {
-                _ if bytes == 0 => {}
-                (Method::User(bound), _) => bound.0.apply(input.base(), inout.base(), input.count(), input.datatype()),
-                (_, Some((left, right))) => self.combine(left, right, right, bytes),
-                (_, None) => {
-                    let step = STAGE.next_multiple_of(self.unit).min(bytes);
-                    let mut stage = vec![0; 2 * step];
-                    for offset in (0..bytes).step_by(step) {
-                        let len = step.min(bytes - offset);
-                        let (left, right) = stage[..2 * len].split_at_mut(len);
-                        input.pack(offset, left);
-                        inout.pack(offset, right);
-                        let out = right.as_mut_ptr();
-                        self.combine(left.as_ptr(), out, out, len);
-                        inout.unpack(offset, right);
-                    }
-                }
-            }
+        match &self.method {
+            _ if input.is_empty() => {}
+            // Every predefined reduction commutes.
+            Method::Kernel(kernel) => update(*kernel, self.unit, inout, input),
+            // SAFETY: `Data` vouches for the items.
+            Method::User(bound) => unsafe { bound.0.apply(input.base(), inout.base(), input.count(), &bound.1) },
         }
+    }
+}
+
+/// Sets the first elements of `target`, of `unit` bytes each, to `target op operand`, each in its own layout.
+#[inline]
+pub(crate) fn update(kernel: Kernel, unit: usize, target: &Data, operand: &Data) {
+    assert!(operand.len() <= target.len());
+    match target.run().zip(operand.run()) {
+        // SAFETY: `Data` vouches for both runs, and the shorter one's length is used.
+        Some((left, right)) => unsafe { kernel.combine(left, right, left, operand.len()) },
+        None => update_in_stages(kernel, STAGE.next_multiple_of(unit), target, operand),
+    }
+}
+
+fn update_in_stages(kernel: Kernel, step: usize, target: &Data, operand: &Data) {
+    let mut stage = vec![0; 2 * step.min(operand.len())];
+    for offset in (0..operand.len()).step_by(step) {
+        let len = step.min(operand.len() - offset);
+        let (left, right) = stage[..2 * len].split_at_mut(len);
+        target.pack(offset, left);
+        operand.pack(offset, right);
+        kernel.update(left, right);
+        target.unpack(offset, left);
     }
 }
 

@@ -1,5 +1,7 @@
 //! A buffer of the program's: an address, a count and a datatype.
 
+use std::ops::Range;
+
 use netmod::Buffer;
 
 use super::Datatype;
@@ -81,6 +83,17 @@ impl Data {
     pub fn buffer(&self) -> Buffer {
         // SAFETY: the promise and the check of `new`.
         unsafe { self.datatype.buffer(self.base, self.count) }
+    }
+
+    /// The channel's view of part of the packed form.
+    ///
+    /// # Panics
+    /// If that goes past the end.
+    #[inline]
+    pub fn partial_buffer(&self, range: Range<usize>) -> Buffer {
+        assert!(range.start <= range.end && range.end <= self.len());
+        // SAFETY: the promise and the check of `new`, for a range within the items.
+        unsafe { self.datatype.partial_buffer(self.base, self.count, range) }
     }
 
     /// Fills `into` with the packed form from `offset` on.

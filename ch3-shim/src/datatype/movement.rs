@@ -17,16 +17,24 @@ impl Datatype {
     /// [`Buffer::borrowed`] requires.
     #[inline]
     pub unsafe fn buffer(&self, base: *const u8, count: usize) -> Buffer {
+        // SAFETY: the caller's promise.
+        unsafe { self.partial_buffer(base, count, 0..count * self.size) }
+    }
+
+    /// Like [`buffer`](Self::buffer), for a range within the items' packed form.
+    #[inline]
+    pub(super) unsafe fn partial_buffer(&self, base: *const u8, count: usize, range: Range<usize>) -> Buffer {
+        let len = range.end - range.start;
         match self.run(base, count) {
             // SAFETY: the caller's promise, for items that are this run.
-            Some(start) => unsafe { Buffer::borrowed(start, count * self.size) },
-            None => self.scattered(base, count),
+            Some(start) => unsafe { Buffer::borrowed(start.wrapping_add(range.start), len) },
+            None => self.scattered(base, range.start, len),
         }
     }
 
     #[inline(never)]
-    fn scattered(&self, base: *const u8, count: usize) -> Buffer {
-        Buffer::with_layout(count * self.size, Box::new(Items { base: base.cast_mut(), datatype: self.clone() }))
+    fn scattered(&self, base: *const u8, skipped: usize, len: usize) -> Buffer {
+        Buffer::with_layout(len, Box::new(Items { base: base.cast_mut(), skipped, datatype: self.clone() }))
     }
 
     /// Visits, in order, the memory that holds `range` of the packed form.
@@ -111,6 +119,8 @@ impl Datatype {
 
 struct Items {
     base: *mut u8,
+    /// Packed bytes before the buffer's first.
+    skipped: usize,
     datatype: Datatype,
 }
 
@@ -120,12 +130,12 @@ unsafe impl Send for Items {}
 impl Layout for Items {
     fn gather(&mut self, offset: usize, into: &mut [u8]) {
         // SAFETY: the buffer keeps the range within the items that `Datatype::buffer` was lent.
-        unsafe { self.datatype.pack(self.base, offset, into) }
+        unsafe { self.datatype.pack(self.base, self.skipped + offset, into) }
     }
 
     fn scatter(&mut self, offset: usize, from: &[u8]) {
         // SAFETY: as in `gather`.
-        unsafe { self.datatype.unpack(self.base, offset, from) }
+        unsafe { self.datatype.unpack(self.base, self.skipped + offset, from) }
     }
 }
 

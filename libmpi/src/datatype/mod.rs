@@ -94,7 +94,7 @@ pub fn with_handle(datatype: &Datatype, callback: impl FnOnce(MPI_Datatype)) {
 }
 
 /// Whether the standard calls the type predefined, so that its handle lives for ever.
-fn is_permanent(datatype: &Datatype) -> bool {
+pub fn is_permanent(datatype: &Datatype) -> bool {
     matches!(datatype.constructor(), None | Some((Constructor::Fortran(_), _)))
 }
 
