@@ -35,4 +35,4 @@ pub use request::Request;
 pub use status::Status;
 pub use sync::Lock;
 pub use task::{Running, Task};
-pub use world::{Patience, World};
+pub use world::{Patience, World, name_call};

@@ -1,5 +1,6 @@
 //! A process's MPI runtime, and the one way to wait in it.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -10,6 +11,16 @@ use crate::buffered::Allowance;
 use crate::envelope::{self, MAX_RANKS};
 use crate::task::Tasks;
 use crate::{Comm, Lock, Result, ensure};
+
+thread_local! {
+    static CALL: Cell<&'static str> = const { Cell::new("") };
+}
+
+/// Names the MPI call that this thread is in, for whoever asks why it waits.
+#[inline]
+pub fn name_call(call: &'static str) {
+    CALL.set(call);
+}
 
 /// Whether a call blocks, or looks once.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -76,6 +87,7 @@ impl World {
     #[inline]
     pub fn wait_until<'w>(&'w self, mut engine: Guard<'w>, mut done: impl FnMut(&mut Engine) -> bool) -> Guard<'w> {
         loop {
+            engine.name_call(CALL.get());
             let mut finished = false;
             engine.wait_until(|engine| {
                 finished = done(engine);

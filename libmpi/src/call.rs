@@ -18,6 +18,7 @@
 //!
 //! A body gives a `Result<()>`. An error, or a panic, goes to the error handler of the communicator or window named
 //! after `on`, or else to the world's. A call with `-> T` gives its value as it is, and a panic in it aborts.
+//! A call tells `nemesia status` its name, `CALL`, unless `on comm, unnamed` leaves that to the paths that wait.
 //! The prototypes in `mpi.h` are made from these same signatures.
 
 use std::any::Any;
@@ -41,9 +42,10 @@ fn panicked(panic: Box<dyn Any + Send>) -> Error {
 macro_rules! mpi_calls {
     ($(
         $(#[doc = $doc:literal])*
-        fn $name:ident $(, $large:ident)? ($($parameters:tt)*) $(on $object:ident)? $(-> $value:ty)? $body:block
+        fn $name:ident $(, $large:ident)? ($($parameters:tt)*) $(on $object:ident $(, $naming:ident)?)? $(-> $value:ty)?
+        $body:block
     )*) => {$(
-        mpi_calls!(@forms [$name $($large)?] ($($parameters)*) [$(on $object)? $(-> $value)?] $body);
+        mpi_calls!(@forms [$name $($large)?] ($($parameters)*) [$(on $object $($naming)?)? $(-> $value)?] $body);
     )*};
 
     (@forms [$name:ident] $($call:tt)*) => {
@@ -57,16 +59,21 @@ macro_rules! mpi_calls {
     (@form $name:ident $widths:tt $large:tt ($($parameter:ident: $type:ty),* $(,)?) [-> $value:ty] $body:block) => {
         mpi_calls!(@export $name $widths $large "C" ($($parameter: $type),*) $value $body);
     };
-    (@form $name:ident $widths:tt $large:tt ($($parameter:ident: $type:ty),* $(,)?) [$(on $object:ident)?] $body:block) => {
+    (@form $name:ident $widths:tt $large:tt ($($parameter:ident: $type:ty),* $(,)?) [$(on $object:ident $($naming:ident)?)?] $body:block) => {
         // A C++ error handler may throw through the call.
         mpi_calls!(@export $name $widths $large "C-unwind" ($($parameter: $type),*) std::ffi::c_int {
+            const CALL: &str = stringify!($name);
+            mpi_calls!(@name $($($naming)?)?);
             let object = None::<i32>$(.or($crate::argument::Subject::handle(&$object)))?;
             match $crate::call::guarded(#[inline(always)] move || $body) {
                 Ok(()) => $crate::abi::MPI_SUCCESS,
-                Err(error) => $crate::errhandler::raise(stringify!($name), object, error),
+                Err(error) => $crate::errhandler::raise(CALL, object, error),
             }
         });
     };
+
+    (@name) => { ch3_shim::name_call(CALL) };
+    (@name unnamed) => {};
 
     (@export $name:ident [$count:ty, $displ:ty] $large:tt $abi:literal ($($parameter:ident: $type:ty),*) $value:ty $body:block) => {
         #[allow(dead_code, reason = "few calls use all of the three types")]

@@ -89,7 +89,7 @@ mpi_calls! {
     fn MPI_Irecv, MPI_Irecv_c(
         buf: *mut c_void, count: Count, datatype: MPI_Datatype, source: c_int, tag: c_int, comm: MPI_Comm,
         request: Out<MPI_Request>,
-    ) on comm {
+    ) on comm, unnamed {
         let receive = Incoming::new(comm::get(comm)?, datatype::data(buf, count, datatype)?, source, tag)?;
         request.check()?.set(request::publish(receive.start())?)
     }

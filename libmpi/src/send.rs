@@ -41,11 +41,14 @@ impl Outgoing {
     }
 
     #[inline(always)]
-    fn send(&self, mode: Mode) -> Result<()> {
+    fn send(&self, mode: Mode, call: &'static str) -> Result<()> {
         let Some(to) = &self.to else { return Ok(()) };
         match mode {
             Mode::Direct(SendMode::Standard) if self.try_send() => Ok(()),
-            Mode::Direct(mode) => to.send(self.data.buffer(), mode),
+            Mode::Direct(mode) => {
+                ch3_shim::name_call(call);
+                to.send(self.data.buffer(), mode)
+            }
             Mode::Buffered => to.send_buffered(&self.data),
         }
     }
@@ -65,14 +68,14 @@ macro_rules! send_calls {
         mpi_calls! {
             fn $send, $send_c(
                 buf: *const c_void, count: Count, datatype: MPI_Datatype, dest: c_int, tag: c_int, comm: MPI_Comm,
-            ) on comm {
-                Outgoing::new(comm::get(comm)?, datatype::data(buf, count, datatype)?, dest, tag)?.send($mode)
+            ) on comm, unnamed {
+                Outgoing::new(comm::get(comm)?, datatype::data(buf, count, datatype)?, dest, tag)?.send($mode, CALL)
             }
 
             fn $start, $start_c(
                 buf: *const c_void, count: Count, datatype: MPI_Datatype, dest: c_int, tag: c_int, comm: MPI_Comm,
                 request: Out<MPI_Request>,
-            ) on comm {
+            ) on comm, unnamed {
                 let send = Outgoing::new(comm::get(comm)?, datatype::data(buf, count, datatype)?, dest, tag)?;
                 request.check()?.set(request::publish(send.start($mode)?)?)
             }

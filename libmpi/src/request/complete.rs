@@ -155,7 +155,7 @@ mpi_calls! {
 
     fn MPI_Waitall(count: c_int, requests: Out<MPI_Request>, statuses: Out<MPI_Status>) {
         let (world, handles) = (world()?, requests.slice(count)?);
-        let mut statuses = Statuses::new("MPI_Waitall", statuses, handles.len())?;
+        let mut statuses = Statuses::new(CALL, statuses, handles.len())?;
         let mut engine = world.lock();
         for handle in handles {
             if let Some(request) = plain(&engine, *handle) {
@@ -181,7 +181,7 @@ mpi_calls! {
 
     fn MPI_Testall(count: c_int, requests: Out<MPI_Request>, flag: Out<c_int>, statuses: Out<MPI_Status>) {
         let (world, handles) = (world()?, requests.slice(count)?);
-        let mut statuses = Statuses::new("MPI_Testall", statuses, handles.len())?;
+        let mut statuses = Statuses::new(CALL, statuses, handles.len())?;
         let done = settle_all(world, Patience::Test, handles)?;
         flag.set_flag(done)?;
         if done {
@@ -207,7 +207,7 @@ mpi_calls! {
         statuses: Out<MPI_Status>,
     ) {
         let handles = requests.slice(incount)?;
-        let statuses = Statuses::new("MPI_Waitsome", statuses, handles.len())?;
+        let statuses = Statuses::new(CALL, statuses, handles.len())?;
         some(Patience::Wait, handles, outcount, indices, statuses)
     }
 
@@ -216,7 +216,7 @@ mpi_calls! {
         statuses: Out<MPI_Status>,
     ) {
         let handles = requests.slice(incount)?;
-        let statuses = Statuses::new("MPI_Testsome", statuses, handles.len())?;
+        let statuses = Statuses::new(CALL, statuses, handles.len())?;
         some(Patience::Test, handles, outcount, indices, statuses)
     }
 
