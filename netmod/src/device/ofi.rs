@@ -180,8 +180,9 @@ impl Connector for Greeter {
                 Notice::Greeting(bytes) => {
                     self.hear(&bytes, traffic, inbox).unwrap_or_else(|reason| traffic.strangers.log(None, &reason));
                 }
-                Notice::Stray(rank) if !self.parted.contains(&rank) => traffic.strangers.log(None, &Unwelcome::Garbage),
-                Notice::Stray(_) | Notice::Left(_) => {}
+                Notice::Stray(Some(rank)) if self.parted.contains(&rank) => {}
+                Notice::Stray(_) => traffic.strangers.log(None, &Unwelcome::Garbage),
+                Notice::Left(_) => {}
                 Notice::Lost(peer, cause) => inbox.failed(peer, cause),
             }
         }

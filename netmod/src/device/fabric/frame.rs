@@ -1,6 +1,6 @@
 //! What one libfabric message holds, and how its tag tells.
 //!
-//! A frame is the key that its receiver gave its sender, then one or more packets, each a length, a header and a
+//! A frame is the pass that its receiver gave its sender, then one or more packets, each a length, a header and a
 //! payload padded to eight bytes. Many small packets thus cost one system call.
 #![forbid(unsafe_code)]
 
@@ -14,7 +14,7 @@ pub const PAYLOAD: usize = 64 << 10;
 /// How many bits of a tag the provider must carry.
 pub const TAG_BITS: u32 = 34;
 
-const KEY: usize = size_of::<u64>();
+const PASS: usize = 16;
 const RECORD: usize = size_of::<Record>();
 
 #[derive(Clone, Copy, FromBytes, IntoBytes, Immutable, KnownLayout)]
@@ -35,25 +35,22 @@ pub struct Pass {
     pub key: u64,
 }
 
+impl Pass {
+    /// How a frame begins.
+    pub fn to_bytes(self) -> [u8; PASS] {
+        (u128::from(self.rank.0) << 64 | u128::from(self.key)).to_le_bytes()
+    }
+}
+
 /// The two lowest bits of a tag. The receives that take any frame do not ignore the bit that marks bulk.
 pub mod tag {
-    use super::{BulkToken, Rank};
+    use super::BulkToken;
 
-    const GREETING_BIT: u64 = 1;
+    /// The tag of a frame of packets.
+    pub const PACKETS: u64 = 0;
+    /// The tag of a greeting.
+    pub const GREETING: u64 = 1;
     const BULK_BIT: u64 = 2;
-
-    /// The tag of a greeting, which is not made of packets.
-    pub const GREETING: u64 = GREETING_BIT;
-
-    /// The tag of packets from `sender`.
-    pub fn packets(sender: Rank) -> u64 {
-        u64::from(sender.0) << 2
-    }
-
-    /// Who says that it sent the packets with this tag.
-    pub fn sender(tag: u64) -> Rank {
-        Rank((tag >> 2) as u32)
-    }
 
     /// The tag of one bulk transfer, with as much of the key as fits under `mask`.
     pub fn bulk(key: u64, token: BulkToken, mask: u64) -> u64 {
@@ -99,7 +96,7 @@ impl Frame {
 
     /// The largest payload in a frame of at most `longest` bytes.
     pub fn max_payload(longest: usize) -> usize {
-        PAYLOAD.min((longest - KEY - RECORD) / 64 * 64)
+        PAYLOAD.min((longest - PASS - RECORD) / 64 * 64)
     }
 
     /// Whether it can take a payload of `len` bytes, and be no longer than `longest`.
@@ -124,10 +121,11 @@ impl Frame {
 pub struct Packets<'a>(&'a [u8]);
 
 impl<'a> Packets<'a> {
-    /// `None` unless the frame begins with `key`.
-    pub fn of(frame: &'a [u8], key: u64) -> Option<Self> {
-        let (shown, rest) = frame.split_first_chunk::<KEY>()?;
-        (u64::from_le_bytes(*shown) == key).then_some(Self(rest))
+    /// The pass that `frame` shows, which is yet to be checked, and its packets.
+    pub fn of(frame: &'a [u8]) -> Option<(Pass, Self)> {
+        let (shown, rest) = frame.split_first_chunk::<PASS>()?;
+        let shown = u128::from_le_bytes(*shown);
+        Some((Pass { rank: Rank((shown >> 64) as u32), key: shown as u64 }, Self(rest)))
     }
 
     /// Whether there are none left. A frame that has none at all says that its sender is closing in good order.

@@ -52,7 +52,7 @@ pub enum Notice {
     /// Bytes that may be a greeting.
     Greeting(Vec<u8>),
     /// Bytes that lack the key of the rank that they claim to be from.
-    Stray(Rank),
+    Stray(Option<Rank>),
     /// A peer has closed its device in good order.
     Left(Rank),
     /// A peer cannot be talked to any more.
@@ -81,6 +81,8 @@ pub struct Traffic {
     bulk_room: usize,
     /// The limit on a frame or a bulk transfer, in bytes.
     longest: usize,
+    /// `None` on connected endpoints, where libfabric 2's `tcp` crashes on a tagged message that finds no receive.
+    packets_tag: Option<u64>,
     tag_mask: u64,
     polls: u64,
 }
@@ -100,6 +102,7 @@ impl Traffic {
             bulk_room: domain.info.max_receives().saturating_sub(RECEIVES),
             longest: provider::longest_message(&domain.info),
             strangers,
+            packets_tag: (!domain.info.is_connected()).then_some(tag::PACKETS),
             tag_mask: u64::MAX >> (u64::BITS - domain.info.tag_bits()),
             polls: 0,
             domain,
@@ -161,7 +164,7 @@ impl Traffic {
         let Some(state) = self.peers.get_mut(&peer) else { return Posted::Full };
         let Some(route) = &state.route else { return Posted::Full };
         let was_open = state.open.is_some();
-        let frame = state.open.get_or_insert_with(|| frame_with(&mut self.spare, &route.pass.key.to_le_bytes()));
+        let frame = state.open.get_or_insert_with(|| frame_with(&mut self.spare, &route.pass.to_bytes()));
         frame.push(header, payload);
         let follows = |(poll, time): (u64, Instant)| poll == self.polls && time.elapsed() < STREAM_GAP;
         let may_wait = frame.len() < FULL_ENOUGH && (was_open || state.last_frame.is_some_and(follows));
@@ -180,7 +183,7 @@ impl Traffic {
         let (Some(route), Some(frame)) = (&state.route, state.open.take_if(|_| state.sends < SENDS_PER_PEER)) else {
             return state.open.is_none();
         };
-        match self.operations.send(peer, &route.to, tag::packets(route.pass.rank), Work::SendFrame(frame)) {
+        match self.operations.send(peer, &route.to, self.packets_tag, Work::SendFrame(frame)) {
             Ok(()) => {
                 state.sends += 1;
                 state.last_frame = Some((self.polls, Instant::now()));
@@ -213,7 +216,7 @@ impl Traffic {
         !self.holding.is_empty()
     }
 
-    fn post(&mut self, peer: Rank, to: &Destination, tag: u64, work: Work) -> bool {
+    fn post(&mut self, peer: Rank, to: &Destination, tag: Option<u64>, work: Work) -> bool {
         let Some(state) = self.peers.get_mut(&peer).filter(|state| state.sends < SENDS_PER_PEER) else { return false };
         let posted = self.operations.send(peer, to, tag, work).map(|()| state.sends += 1);
         posted.map_err(|(_, refusal)| self.note_refusal(peer, refusal)).is_ok()
@@ -222,7 +225,7 @@ impl Traffic {
     /// Sends a greeting to a peer that has been admitted, and returns whether the provider took it.
     pub fn greet(&mut self, peer: Rank, to: &Destination, greeting: &[u8]) -> bool {
         let frame = frame_with(&mut self.spare, greeting);
-        self.post(peer, to, tag::GREETING, Work::SendFrame(frame))
+        self.post(peer, to, Some(tag::GREETING), Work::SendFrame(frame))
     }
 
     /// Tells `peer` that we are closing in good order, after all that it was sent. Returns whether that is done.
@@ -230,8 +233,8 @@ impl Traffic {
         let is_flushed = self.push_out(peer);
         let Some(Route { to, pass }) = self.route(peer) else { return true };
         let (to, pass) = (to.clone(), *pass);
-        let frame = frame_with(&mut self.spare, &pass.key.to_le_bytes());
-        is_flushed && self.post(peer, &to, tag::packets(pass.rank), Work::SendFrame(frame))
+        let frame = frame_with(&mut self.spare, &pass.to_bytes());
+        is_flushed && self.post(peer, &to, self.packets_tag, Work::SendFrame(frame))
     }
 
     /// See [`Device::expect_bulk`](crate::device::Device::expect_bulk).
@@ -240,7 +243,7 @@ impl Traffic {
         let Some(state) = self.peers.get(&peer).filter(|_| is_possible) else { return false };
         let tag = tag::bulk(state.key, token, self.tag_mask);
         let work = Work::ReceiveBulk(token, region, tag);
-        self.operations.receive(Some(peer), &self.receiver, (tag, 0), work).map(|()| self.bulk_room -= 1).is_ok()
+        self.operations.receive(Some(peer), &self.receiver, Some((tag, 0)), work).map(|()| self.bulk_room -= 1).is_ok()
     }
 
     /// See [`Device::send_bulk`](crate::device::Device::send_bulk).
@@ -249,12 +252,12 @@ impl Traffic {
         self.push_out(peer);
         let Some(route) = self.route(peer) else { return Posted::Full };
         let (to, tag) = (route.to.clone(), tag::bulk(route.pass.key, token, self.tag_mask));
-        if self.post(peer, &to, tag, Work::SendBulk(token, region)) { Posted::Sent } else { Posted::Full }
+        if self.post(peer, &to, Some(tag), Work::SendBulk(token, region)) { Posted::Sent } else { Posted::Full }
     }
 
     fn post_receives(&mut self) {
         while let Some(frame) = self.unposted.pop() {
-            let (any, work) = (tag::any_frame(self.tag_mask), Work::ReceiveFrame(frame));
+            let (any, work) = (self.packets_tag.map(|_| tag::any_frame(self.tag_mask)), Work::ReceiveFrame(frame));
             if let Err((Work::ReceiveFrame(frame), _)) = self.operations.receive(None, &self.receiver, any, work) {
                 return self.unposted.push(frame);
             }
@@ -306,12 +309,13 @@ impl Traffic {
     }
 
     fn deliver(&mut self, tag: u64, frame: &[u8], inbox: &mut dyn Inbox) {
-        if tag == tag::GREETING {
+        if self.packets_tag.is_some() && tag == tag::GREETING {
             return self.notices.push_back(Notice::Greeting(frame.to_vec()));
         }
-        let sender = tag::sender(tag);
-        let Some(packets) = self.peers.get(&sender).and_then(|state| Packets::of(frame, state.key)) else {
-            return self.notices.push_back(Notice::Stray(sender));
+        let is_valid = |pass: Pass| self.peers.get(&pass.rank).is_some_and(|state| state.key == pass.key);
+        let (sender, packets) = match Packets::of(frame) {
+            Some((pass, packets)) if is_valid(pass) => (pass.rank, packets),
+            stray => return self.notices.push_back(Notice::Stray(stray.map(|(pass, _)| pass.rank))),
         };
         if packets.is_empty() {
             self.set_route(sender, None);
@@ -351,7 +355,7 @@ impl Traffic {
     pub fn discard(&mut self, tag: u64, len: usize) {
         let mut nowhere = Vec::new();
         if self.bulk_room > 0 && nowhere.try_reserve_exact(len).is_ok() {
-            let posted = self.operations.receive(None, &self.receiver, (tag, 0), Work::Discard(nowhere));
+            let posted = self.operations.receive(None, &self.receiver, Some((tag, 0)), Work::Discard(nowhere));
             self.bulk_room -= usize::from(posted.is_ok());
         }
     }

@@ -68,11 +68,11 @@ impl Info {
             let (ep, domain) = (&mut *entry.ep_attr, &mut *entry.domain_attr);
             (entry, ep, domain)
         };
-        entry.caps = fi::FI_TAGGED;
+
         entry.mode = fi::FI_CONTEXT | fi::FI_CONTEXT2;
-        (ep.type_, ep.rx_ctx_cnt) = match endpoint {
-            EndpointType::Datagram => (fi::FI_EP_RDM, 0),
-            EndpointType::Connected => (fi::FI_EP_MSG, fi::FI_SHARED_CONTEXT),
+        (ep.type_, ep.rx_ctx_cnt, entry.caps) = match endpoint {
+            EndpointType::Datagram => (fi::FI_EP_RDM, 0, fi::FI_TAGGED),
+            EndpointType::Connected => (fi::FI_EP_MSG, fi::FI_SHARED_CONTEXT, fi::FI_TAGGED | fi::FI_MSG),
         };
         domain.threading = fi::FI_THREAD_DOMAIN;
         domain.control_progress = fi::FI_PROGRESS_MANUAL;
@@ -128,6 +128,11 @@ impl Info {
         let name: *const c_char = unsafe { (*self.entry().fabric_attr).prov_name };
         // SAFETY: a name is a C string that the entry owns.
         NonNull::new(name.cast_mut()).map_or("", |name| unsafe { CStr::from_ptr(name.as_ptr()) }.to_str().unwrap_or(""))
+    }
+
+    /// Whether its endpoints are `FI_EP_MSG`.
+    pub fn is_connected(&self) -> bool {
+        self.endpoint().type_ == fi::FI_EP_MSG
     }
 
     /// Whether its endpoints have IP addresses.

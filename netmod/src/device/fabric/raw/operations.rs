@@ -106,28 +106,36 @@ impl Operations {
         }
     }
 
-    /// Posts a tagged send, or gives `work` back.
-    pub fn send(&mut self, peer: Rank, to: &Destination, tag: u64, work: Work) -> Result<(), (Work, Refusal)> {
+    /// Posts a send, tagged or not, or gives `work` back.
+    pub fn send(&mut self, peer: Rank, to: &Destination, tag: Option<u64>, work: Work) -> Result<(), (Work, Refusal)> {
         let ep = to.endpoint.0.as_ptr();
         // SAFETY: the memory and the context stay where they are until the operation is taken out again.
         self.post(Some(peer), work, |start, len, context| unsafe {
-            call!(ep, tagged.send(ep, start, len, null_mut(), to.address, tag, context))
+            match tag {
+                Some(tag) => call!(ep, tagged.send(ep, start, len, null_mut(), to.address, tag, context)),
+                None => call!(ep, msg.send(ep, start, len, null_mut(), to.address, context)),
+            }
         })
     }
 
-    /// Posts a tagged receive from any source, or gives `work` back.
+    /// Posts a receive from any source, untagged or with a tag and ignore bits, or gives `work` back.
     pub fn receive(
         &mut self,
         peer: Option<Rank>,
         on: &Endpoint,
-        (tag, ignore): (u64, u64),
+        pattern: Option<(u64, u64)>,
         work: Work,
     ) -> Result<(), (Work, Refusal)> {
         debug_assert!(!matches!(work, Work::SendFrame(_) | Work::SendBulk(..)));
         let ep = on.0.as_ptr();
         // SAFETY: as for a send, and the memory of these kinds of work is writable.
         self.post(peer, work, |start, len, context| unsafe {
-            call!(ep, tagged.recv(ep, start, len, null_mut(), fi::FI_ADDR_UNSPEC, tag, ignore, context))
+            match pattern {
+                Some((tag, ignore)) => {
+                    call!(ep, tagged.recv(ep, start, len, null_mut(), fi::FI_ADDR_UNSPEC, tag, ignore, context))
+                }
+                None => call!(ep, msg.recv(ep, start, len, null_mut(), fi::FI_ADDR_UNSPEC, context)),
+            }
         })
     }
 

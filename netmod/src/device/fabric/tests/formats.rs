@@ -11,9 +11,9 @@ use crate::device::fabric::greeting::{Greeting, Membership, Unwelcome};
 const GREETING: Greeting<'_> =
     Greeting { sender: Rank(3), pass: Pass { rank: Rank(5), key: 77 }, address: b"10.0.0.1:4000" };
 
-fn frame_of(key: u64, payloads: &[Vec<u8>]) -> Vec<u8> {
+fn frame_of(pass: Pass, payloads: &[Vec<u8>]) -> Vec<u8> {
     let mut frame = Frame::new();
-    frame.restart(&key.to_le_bytes());
+    frame.restart(&pass.to_bytes());
     payloads.iter().for_each(|payload| frame.push(&header(payload.len() as u64), Payload::Bytes(payload)));
     let len = frame.len();
     frame.room()[..len].to_vec()
@@ -21,7 +21,7 @@ fn frame_of(key: u64, payloads: &[Vec<u8>]) -> Vec<u8> {
 
 #[test]
 fn an_empty_frame_has_room_for_the_largest_packet() {
-    assert_eq!(Packets::of(&frame_of(1, &[vec![0; PAYLOAD]]), 1).unwrap().count(), 1);
+    assert_eq!(Packets::of(&frame_of(GREETING.pass, &[vec![0; PAYLOAD]])).unwrap().1.count(), 1);
 }
 
 #[test]
@@ -46,17 +46,18 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
 
     #[test]
-    fn a_frame_gives_back_its_packets_to_the_holder_of_its_key(key: u64, payloads in vec(vec(any::<u8>(), 0..40), 0..9)) {
-        let bytes = frame_of(key, &payloads);
+    fn a_frame_gives_back_its_pass_and_packets(key: u64, rank: u32, payloads in vec(vec(any::<u8>(), 0..40), 0..9)) {
+        let pass = Pass { rank: Rank(rank), key };
+        let bytes = frame_of(pass, &payloads);
         let expected = payloads.iter().map(|payload| Ok((header(payload.len() as u64), &payload[..])));
-        prop_assert!(Packets::of(&bytes, key).unwrap().eq(expected));
-        prop_assert!(Packets::of(&bytes, !key).is_none());
+        let (shown, packets) = Packets::of(&bytes).unwrap();
+        prop_assert!(shown == pass && packets.eq(expected));
     }
 
     #[test]
     fn a_frame_that_is_cut_inside_a_packet_ends_in_an_error(len in 0..40_usize, cut in 1..32_usize) {
-        let bytes = frame_of(0, &[vec![1; 3], vec![2; len]]);
-        let results: Vec<_> = Packets::of(&bytes[..bytes.len() - cut], 0).unwrap().map(|it| it.is_ok()).collect();
+        let bytes = frame_of(GREETING.pass, &[vec![1; 3], vec![2; len]]);
+        let results: Vec<_> = Packets::of(&bytes[..bytes.len() - cut]).unwrap().1.map(|it| it.is_ok()).collect();
         prop_assert_eq!(results, [true, false]);
     }
 
@@ -71,12 +72,11 @@ proptest! {
     }
 
     #[test]
-    fn the_receives_for_frames_match_no_bulk(key: u64, token: u32, rank: u32, bits in 34..=64_u32) {
+    fn the_receives_for_frames_match_no_bulk(key: u64, token: u32, bits in 34..=64_u32) {
         let mask = u64::MAX >> (64 - bits);
         let (wanted, ignore) = tag::any_frame(mask);
         let matches = |tag: u64| tag | ignore == wanted | ignore;
-        prop_assert!(matches(tag::GREETING) && matches(tag::packets(Rank(rank))));
+        prop_assert!(matches(tag::GREETING) && matches(tag::PACKETS));
         prop_assert!(!matches(tag::bulk(key, BulkToken(token), mask)));
-        prop_assert_eq!(tag::sender(tag::packets(Rank(rank))), Rank(rank));
     }
 }

@@ -37,6 +37,19 @@ fn packets_of_every_size_arrive_once_and_unchanged() {
 }
 
 #[test]
+fn more_frames_than_there_are_receives_wait_for_a_late_reader() {
+    for setup in Setup::all() {
+        let mut nodes = setup.star(4);
+        for (number, node) in (0..200).flat_map(|number| (1..4).map(move |node| (number, node))) {
+            run_until(&mut nodes[node..=node], |nodes| {
+                !nodes[0].poll() && nodes[0].send(0, number, b"x") != Posted::Full
+            });
+        }
+        run_until(&mut nodes, |nodes| nodes[0].seen.packets.len() == 600);
+    }
+}
+
+#[test]
 fn a_packet_after_a_poll_leaves_at_once() {
     for setup in Setup::all() {
         let mut nodes = setup.star(2);
