@@ -1,0 +1,1 @@
+../../portals4/include/portals4.h
