@@ -20,6 +20,7 @@ pub mod status;
 mod sync;
 mod task;
 pub mod topology;
+mod vocabulary;
 mod world;
 
 pub use attribute::Attributes;

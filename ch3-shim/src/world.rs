@@ -38,6 +38,7 @@ pub struct World {
     /// which may come when some ranks have planned a call and others have not.
     pub(crate) first_hosts: Option<Box<[HostId]>>,
     pub(crate) tasks: Tasks,
+    pub(crate) directory: crate::vocabulary::Directory,
     pub(crate) allowance: Allowance,
     /// Freed communicators whose contexts still have receives posted.
     retired: Lock<Vec<Arc<Comm>>>,
@@ -53,11 +54,13 @@ impl World {
         let world = Self {
             channel,
             first_hosts,
-            tasks: Tasks::default(),
+            tasks: Tasks::default(), directory: Default::default(),
             allowance: Allowance::default(),
             retired: Lock::default(),
         };
-        Ok(Box::leak(Box::new(world)))
+        let world: &'static Self = Box::leak(Box::new(world));
+        world.channel.set_vocabulary(world);
+        Ok(world)
     }
 
     /// The channel.

@@ -6,6 +6,7 @@
 mod info;
 mod launch;
 mod run;
+mod status;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -41,6 +42,8 @@ struct Cli {
 enum Command {
     /// Start a job, with Nemesia in place of the MPI library that the program was linked to
     Run(run::Args),
+    /// Show what each rank of a running job waits for, and name a deadlock
+    Status(status::Args),
     /// Show the devices, the network providers and every setting
     Info,
     /// Print the completion script for a shell
@@ -55,6 +58,7 @@ enum Command {
 fn dispatch(command: Command) -> anyhow::Result<ExitCode> {
     match command {
         Command::Run(args) => run::run(args),
+        Command::Status(args) => status::run(args),
         Command::Info => info::run(),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -31,6 +31,7 @@ fn invalid(handle: MPI_Comm) -> ch3_shim::Error {
 pub fn publish(comm: Arc<Comm>) -> Result<MPI_Comm> {
     COMMS.insert_with(|handle| {
         comm.set_handle(handle);
+        comm.list_for_status();
         comm
     })
 }
@@ -42,7 +43,9 @@ pub fn predefine(world: &'static World) {
     ] {
         comm.set_handle(handle);
         comm.name.set(name.into());
-        COMMS.predefine(handle, Arc::new(comm));
+        let comm = Arc::new(comm);
+        comm.list_for_status();
+        COMMS.predefine(handle, comm);
     }
 }
 

@@ -3,6 +3,7 @@
 pub mod arithmetic;
 mod buffer;
 mod channel;
+mod control;
 mod copy;
 pub mod device;
 mod engine;
@@ -20,10 +21,11 @@ mod runtime;
 pub mod settings;
 pub mod shared;
 pub mod transport;
+pub mod status;
 mod vc;
 
 pub use buffer::{Buffer, Layout};
-pub use channel::{Channel, Message, Request};
+pub use channel::{Channel, Connected, Message, Request};
 pub use engine::{Engine, Handler, HandlerId};
 pub use error::{Error, ErrorKind, Result};
 pub use ids::Rank;

@@ -1,34 +1,101 @@
-//! Closing the channel.
+//! Closing the channel, gracefully or by force.
 
 use std::{sync::atomic::Ordering::SeqCst, time::Instant};
 
 use super::Channel;
-use crate::{Error, ErrorKind, Result};
+use crate::{
+    Error, ErrorKind, Guard, Rank, Result, VcState,
+    control::{Stage, timeouts},
+    status::CLOSING,
+};
 
 impl Channel {
-    /// Waits until every rank has called it, closes each connection, and frees the devices and the service thread.
+    /// Waits until every living rank has called it, closes each connection, and frees the devices and the service
+    /// thread.
+    ///
+    /// Once all have called it, peers have a second for each 100 ranks to confirm, but at least 10 seconds and at
+    /// most 2 minutes. `NEMESIA_CLOSE_TIMEOUT` overrides that, and 0 there means no limit.
     ///
     /// # Errors
     /// If it was closed already, or a peer did not confirm in time. All is freed even then.
     pub fn close(&self) -> Result<()> {
-        if self.shared.closed.swap(true, SeqCst) {
-            return Err(Error::new(ErrorKind::Closed, "the channel is closed already"));
+        self.begin_closing()?;
+        let mut engine = self.lock();
+        engine.name_call(CLOSING);
+        self.await_release(&mut engine);
+        let limit = timeouts::close(self.settings(), self.size() as usize);
+        let deadline = limit.map(|limit| Instant::now() + limit);
+        engine.wait_until_deadline(deadline, |engine| engine.has_ended());
+        let unconfirmed: Vec<Rank> = engine.vcs().filter(|vc| vc.state == VcState::Closing).map(|vc| vc.peer).collect();
+        if self.plane().is_some() && unconfirmed.is_empty() {
+            // Peers may still need what this rank's devices hold.
+            self.meet(&mut engine, Stage::Ended, deadline);
         }
-        let mut guard = self.lock();
-        guard.name_call("close");
-        guard.begin_ending();
-        guard.wait_until(|engine| engine.is_ending());
-        let deadline = Instant::now() + self.settings().close_timeout;
-        let confirmed = guard.wait_until_deadline(Some(deadline), |engine| engine.has_ended());
-        while guard.is_unfinished() && Instant::now() < deadline {
-            guard.progress();
+        while self.plane().is_none() && engine.is_unfinished() && deadline.is_none_or(|end| Instant::now() < end) {
+            engine.progress();
         }
-        drop(guard);
-        self.shared.stop_service_thread();
-        self.lock().close_devices();
-        self.job_if_any().map_or(Ok(()), |job| job.finalize())?;
-        confirmed
-            .then_some(())
-            .ok_or_else(|| Error::new(ErrorKind::TimedOut, "a peer did not confirm the close in time"))
+        drop(engine);
+        let hosts = self.list_hosts(unconfirmed.iter().copied());
+        self.free()?;
+        let Some(peer) = unconfirmed.first() else { return Ok(()) };
+        let limit = humantime::format_duration(limit.unwrap_or_default());
+        let message = format!(
+            "{} peers on {hosts}, rank {peer} among them, did not confirm the close within {limit} (NEMESIA_CLOSE_TIMEOUT)",
+            unconfirmed.len()
+        );
+        Err(Error::new(ErrorKind::TimedOut, message))
     }
+
+    /// Leaves at once, whatever the other ranks are doing, and frees the devices and the service thread. What is
+    /// under way is lost. The job goes on: its operations on this rank fail, and its close does not wait for it.
+    ///
+    /// # Errors
+    /// If it was closed already.
+    pub fn close_by_force(&self) -> Result<()> {
+        self.begin_closing()?;
+        self.lock().progress();
+        self.free()
+    }
+
+    pub(super) fn check_open(&self) -> Result<()> {
+        if self.shared.closed.load(SeqCst) { Err(closed_already()) } else { Ok(()) }
+    }
+
+    fn begin_closing(&self) -> Result<()> {
+        if self.shared.closed.swap(true, SeqCst) { Err(closed_already()) } else { Ok(()) }
+    }
+
+    /// Waits for every rank, answering meanwhile, and then starts to close the connections.
+    fn await_release(&self, engine: &mut Guard<'_>) {
+        let Some(plane) = self.plane() else {
+            engine.begin_ending();
+            return engine.wait_until(|engine| engine.is_ending());
+        };
+        if engine.unlocked(|| plane.root()) == self.rank() {
+            self.meet(engine, Stage::Entered, None);
+            engine.wait_until(|engine| !engine.is_pausing_new());
+            engine.close_all();
+        }
+        self.meet(engine, Stage::Released, None);
+        engine.close_all();
+    }
+
+    fn meet(&self, engine: &mut Guard<'_>, stage: Stage, deadline: Option<Instant>) {
+        engine.unlocked(|| self.control().reach(stage));
+        engine.wait_until_deadline(deadline, |_| self.control().has_passed(stage));
+    }
+
+    fn free(&self) -> Result<()> {
+        self.shared.stop_service_thread();
+        if let Some(plane) = self.plane() {
+            plane.leave();
+            plane.forget_listeners();
+        }
+        self.lock().end_abruptly(closed_already());
+        self.job_if_any().map_or(Ok(()), |job| job.finalize())
+    }
+}
+
+fn closed_already() -> Error {
+    Error::new(ErrorKind::Closed, "the channel is closed already")
 }

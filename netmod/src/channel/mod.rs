@@ -1,7 +1,9 @@
 //! The channel: an engine that threads can share, with a job behind it and a service thread beside it.
 #![forbid(unsafe_code)]
 
+mod connect;
 mod ending;
+mod failure;
 mod request;
 mod startup;
 
@@ -10,10 +12,12 @@ use std::{
     thread::JoinHandle,
 };
 
+pub use connect::Connected;
 pub use request::{Message, Request};
 
 use crate::{
     Engine, Error, ErrorKind, Guard, Rank, Result, Service,
+    control::{self, Control},
     job::Job,
     runtime::{self, Runtime},
     settings::Settings,
@@ -27,6 +31,7 @@ struct Shared {
     job: Mutex<Option<Arc<Job>>>,
     service_thread: Mutex<Option<JoinHandle<()>>>,
     closed: AtomicBool,
+    control: Control,
 }
 
 impl Shared {
@@ -46,6 +51,10 @@ struct Owner(Arc<Shared>);
 impl Drop for Owner {
     fn drop(&mut self) {
         self.0.stop_service_thread();
+        if let Some(plane) = &self.0.control.plane {
+            plane.close();
+            plane.forget_listeners();
+        }
     }
 }
 
@@ -61,10 +70,10 @@ pub struct Channel {
 impl Channel {
     /// A channel over an engine of your own making, with no job behind it.
     pub fn from_engine(engine: Engine, settings: Settings) -> Result<Self> {
-        Self::start(engine, settings, None)
+        Self::start(engine, settings, None, Control::default())
     }
 
-    fn start(engine: Engine, settings: Settings, job: Option<Arc<Job>>) -> Result<Self> {
+    fn start(engine: Engine, settings: Settings, job: Option<Arc<Job>>, control: Control) -> Result<Self> {
         let shared = Arc::new(Shared {
             rank: engine.rank(),
             size: engine.size(),
@@ -73,8 +82,10 @@ impl Channel {
             job: Mutex::new(job),
             service_thread: Mutex::new(None),
             closed: AtomicBool::new(false),
+            control,
         });
         let served = Self { shared: shared.clone(), _owner: None };
+        control::supervise(&served);
         let thread = runtime::spawn_without_signals("nemesia", move || runtime::serve(&served));
         *shared.service_thread.lock().unwrap_or_else(PoisonError::into_inner) =
             Some(thread.map_err(Error::system("start the service thread"))?);
@@ -149,6 +160,10 @@ impl Channel {
             _ => "cannot reach",
         };
         cause.context(format_args!("{}: {verb} {}", name(self.rank()), name(peer)))
+    }
+
+    pub(crate) fn control(&self) -> &Control {
+        &self.shared.control
     }
 
     pub(crate) fn runtime(&self) -> &Runtime {

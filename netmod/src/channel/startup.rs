@@ -1,14 +1,20 @@
-//! Opening a job's devices: at the start, and again after a checkpoint.
+//! Opening a job's devices and its control plane: at the start, and again after a checkpoint.
 
 use std::sync::{Arc, PoisonError};
+use std::time::Duration;
 
 use super::Channel;
 use crate::{
     Engine, Error, ErrorKind, Result,
     device::{Device, DeviceSet, ofi, ofi_msg, shm},
+    control::{Control, announce_aborts},
     job::Job,
+    oob::Plane,
     settings::{DeviceKind, Settings},
 };
+
+/// How long a suspension may last, unless the caller has announced another time.
+const SUSPENSION: Duration = Duration::from_secs(600);
 
 impl Channel {
     /// Joins the job that started this process, under the `NEMESIA_*` settings. With no launcher, the job is one rank.
@@ -19,28 +25,42 @@ impl Channel {
 
     /// Opens this rank's end of `job`. It returns once every rank has called it.
     pub fn open(job: Arc<Job>, settings: Settings) -> Result<Self> {
-        let engine = Engine::with_devices(job.rank(), job.size(), &settings, open_devices(&job, &settings)?);
-        Self::start(engine, settings, Some(job))
+        let plane = Plane::new()?;
+        let engine = Engine::with_devices(job.rank(), job.size(), &settings, open_all(&job, &settings, &plane)?);
+        let control = Control::new(plane, job.is_in_process());
+        Self::start(engine, settings, Some(job), control)
     }
 
-    /// Closes the devices, as [`Engine::close_devices`] does and on its terms.
+    /// Closes the devices, as [`Engine::close_devices`] does and on its terms, and suspends the control plane for up
+    /// to ten minutes unless [`Plane::suspend`] has been called.
     pub fn suspend(&self) {
+        self.plane().into_iter().for_each(|plane| plane.suspend(SUSPENSION));
         self.lock().close_devices();
         self.runtime().rewatch();
     }
 
     /// Opens the devices that `settings` enables, for a new generation of the job. Every rank must.
     pub fn rejoin(&self, job: Arc<Job>, settings: &Settings) -> Result<()> {
-        let devices = open_devices(&job, settings)?;
+        let devices = match self.plane() {
+            Some(plane) => open_all(&job, settings, plane)?,
+            None => return Err(Error::new(ErrorKind::InvalidArgument, "a channel made from an engine has no job")),
+        };
         *self.shared.job.lock().unwrap_or_else(PoisonError::into_inner) = Some(job);
         self.lock().replace_devices(devices);
         self.runtime().rewatch();
+        self.control().repeat_stages();
         Ok(())
     }
 }
 
+fn open_all(job: &Arc<Job>, settings: &Settings, plane: &Plane) -> Result<DeviceSet> {
+    let devices = plane.open(job, settings, || open_devices(job, settings));
+    announce_aborts(job, plane.clone());
+    devices.map_err(|cause| cause.context(job.describe(job.rank())))
+}
+
+/// Ends with the job's fence.
 fn open_devices(job: &Arc<Job>, settings: &Settings) -> Result<DeviceSet> {
-    let open = || {
         let enabled = |kind| settings.devices.contains(kind);
         let loopback = enabled(DeviceKind::Loopback).then(|| job.rank());
         let shares_memory = enabled(DeviceKind::Shm) && (job.local_ranks().len() > 1 || loopback.is_none());
@@ -51,8 +71,6 @@ fn open_devices(job: &Arc<Job>, settings: &Settings) -> Result<DeviceSet> {
         job.fence()?;
         let shm = shm.map(|shm| shm.attach(job)).transpose()?;
         Ok(DeviceSet::new(loopback, shm, network.ok_or_else(|| no_network(settings))))
-    };
-    open().map_err(|cause: Error| cause.context(job.describe(job.rank())))
 }
 
 fn open_network(job: &Arc<Job>, settings: &Settings) -> Result<Option<Box<dyn Device>>> {

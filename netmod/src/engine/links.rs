@@ -2,7 +2,7 @@
 
 use super::Engine;
 use crate::{
-    Rank,
+    Error, Pending, Rank,
     device::{Device, DeviceSet, Link},
     vc::{Lane, Route},
 };
@@ -17,6 +17,23 @@ impl Engine {
         if !self.vc_state(peer).is_over() {
             self.lane_to(peer);
         }
+    }
+
+    /// Has `report` called whenever a device starts a connection that it cannot make at once.
+    pub(crate) fn on_slow_connect(&mut self, report: impl Fn() + Send + 'static) {
+        self.on_slow_connect = Some(Box::new(report));
+    }
+
+    /// Closes the devices for good, and fails whatever still waits for a peer.
+    pub(crate) fn end_abruptly(&mut self, cause: Error) {
+        let awaited = self.pending().filter_map(|pending| match pending {
+            Pending::Receive { pattern, .. } => pattern.source,
+            _ => None,
+        });
+        for peer in Vec::from_iter(awaited.chain(self.vcs.peers())) {
+            self.fail_peer(peer, cause.clone());
+        }
+        self.close_devices();
     }
 
     /// The name of the device that reaches `peer`, if any does.
@@ -36,6 +53,7 @@ impl Engine {
         match self.devices.connect(peer) {
             Ok((lane, link)) => {
                 self.connecting(peer, lane);
+                self.on_slow_connect.iter().filter(|_| link == Link::Pending).for_each(|report| report());
                 (link == Link::Ready).then(|| self.connected(peer)).map(|()| lane)
             }
             Err(cause) => {

@@ -36,6 +36,7 @@ pub struct Engine {
     unflushed: bool,
     /// Counts polls, so that the service thread can tell that it is not needed without taking the lock.
     pulse: Arc<AtomicU32>,
+    on_slow_connect: Option<Box<dyn Fn() + Send>>,
 }
 
 impl Engine {
@@ -51,6 +52,7 @@ impl Engine {
             inner: Arrivals { core, handlers, early: Default::default() },
             unflushed: false,
             pulse: Arc::default(),
+            on_slow_connect: None,
         }
     }
 

@@ -67,6 +67,7 @@ pub struct Job {
     placement: Arc<Placement>,
     local_ranks: Vec<Rank>,
     secret: OnceLock<[u8; 16]>,
+    before_abort: OnceLock<Box<dyn Fn(i32) + Send + Sync>>,
     interface: OnceLock<Result<Interface>>,
     host_names: Mutex<FxHashMap<HostId, String>>,
 }
@@ -125,6 +126,7 @@ impl Job {
             placement: member.placement,
             launcher: member.launcher,
             secret: OnceLock::new(),
+            before_abort: OnceLock::new(),
             interface: OnceLock::new(),
             host_names: Mutex::new([(host, host_name.clone())].into_iter().collect()),
         };
@@ -274,8 +276,19 @@ impl Job {
     /// In a job made by [`Job::in_process`], instead of ending the process.
     pub fn abort(&self, code: i32, message: &str) -> ! {
         assert!(!self.is_in_process(), "aborted with {code}: {message}");
+        self.before_abort.get().into_iter().for_each(|hook| hook(code));
         exit::say_last_words(message);
         self.launcher.abort(code);
+        exit::now(code)
+    }
+
+    /// Has [`Job::abort`] call `hook` first, with its code.
+    pub(crate) fn before_abort(&self, hook: impl Fn(i32) + Send + Sync + 'static) {
+        self.before_abort.get_or_init(|| Box::new(hook));
+    }
+
+    /// Ends this rank alone, in a job that another has aborted.
+    pub(crate) fn exit(&self, code: i32) -> ! {
         exit::now(code)
     }
 }

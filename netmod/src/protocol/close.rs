@@ -1,7 +1,8 @@
 //! Ending: a barrier over a tree of ranks, and then a handshake on each connection.
 //!
 //! Until the barrier releases it, a rank goes on answering, so no cancel finds its peer gone. The barrier's packets obey
-//! pauses, and its root does not release during a checkpoint.
+//! pauses, and its root does not release during a checkpoint. A channel with a job has its barrier on the control plane
+//! instead, which heals round dead ranks.
 
 use super::Core;
 use crate::{Error, ErrorKind, Handler, Kind, Malformed, Packet, Rank, VcEvent, VcState, packet::Flags};
@@ -105,14 +106,23 @@ impl Core {
         }
         let let_go = self.barrier.release_heard || (parent.is_none() && !self.pausing_new);
         if self.barrier.stage == Stage::Reported && let_go {
-            self.barrier.stage = Stage::Released;
-            self.changes += 1;
             for child in self.children() {
                 self.enqueue_control(child, Kind::RELEASE, Flags::empty(), 0, 0);
             }
-            for peer in self.vcs.peers() {
-                self.close(peer);
-            }
+            self.close_all();
         }
+    }
+
+    /// Starts closing every connection, now that all ranks are known to be ending.
+    pub(crate) fn close_all(&mut self) {
+        self.barrier.stage = Stage::Released;
+        self.changes += 1;
+        for peer in self.vcs.peers() {
+            self.close(peer);
+        }
+    }
+
+    pub(crate) fn is_pausing_new(&self) -> bool {
+        self.pausing_new
     }
 }

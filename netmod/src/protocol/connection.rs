@@ -48,6 +48,7 @@ impl Core {
                 self.reconsider(peer);
             }
             self.advance_barrier();
+            self.signal();
         }
     }
 

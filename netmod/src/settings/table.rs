@@ -51,13 +51,16 @@ settings! {
     /// The network interface for traffic between hosts. If unset, one is chosen.
     iface: Option<String> = ("NEMESIA_IFACE", "");
 
-    /// How long a rank tries to connect to a peer before it reports the peer unreachable.
-    connect_timeout: Duration = ("NEMESIA_CONNECT_TIMEOUT", "30 s");
+    /// How long a rank tries to connect to a peer before it reports the peer unreachable; 0 for no limit. If unset,
+    /// a second for each 100 peers, but at least 30 seconds.
+    connect_timeout: Option<Duration> = ("NEMESIA_CONNECT_TIMEOUT", "");
 
-    /// How long a rank waits, at the end of a job, for its peers to confirm that connections are closed.
-    close_timeout: Duration = ("NEMESIA_CLOSE_TIMEOUT", "10 s");
+    /// How long a rank waits, once all have begun to close, for its peers to confirm; 0 for no limit. If unset, a
+    /// second for each 100 ranks, but at least 10 seconds and at most 2 minutes.
+    close_timeout: Option<Duration> = ("NEMESIA_CLOSE_TIMEOUT", "");
 
-    /// How long another host may stay silent before its ranks are taken for dead.
+    /// How long another host may stay silent before its ranks are taken for dead; 0 for no limit. Less than 2 seconds
+    /// counts as 2.
     silence_timeout: Duration = ("NEMESIA_SILENCE_TIMEOUT", "60 s");
 
     /// The folder that checkpoint images are written to.

@@ -1,0 +1,66 @@
+//! `nemesia status`: asks every rank of a running job what it waits for, and says what that adds up to.
+
+mod diagnosis;
+mod ranges;
+#[cfg(test)]
+mod tests;
+mod text;
+
+use std::io::Write;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use netmod::oob::RunningJob;
+use netmod::settings::parse_duration;
+use netmod::status::{self, Reports};
+
+use diagnosis::Diagnosis;
+
+const EXAMPLES: &str = "\
+Examples:
+  nemesia status               the only job of yours on this host
+  nemesia status 3fa2          the job whose id starts so; a rank's pid or the program's name works too
+  nemesia status --json | jq .deadlocks
+
+The exit status is 0 whenever there is a report, deadlock or not.";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The job's id, a rank's pid or the program's name [default: the only job]
+    job: Option<String>,
+
+    /// Print every rank's report and the findings as JSON
+    #[arg(long)]
+    json: bool,
+
+    /// Give up on the remaining ranks when none has answered for this long
+    #[arg(long, value_name = "TIME", default_value = "600ms", value_parser = parse_duration)]
+    timeout: Duration,
+}
+
+#[derive(serde::Serialize)]
+struct Json<'a> {
+    job: String,
+    program: String,
+    size: u32,
+    #[serde(flatten)]
+    reports: &'a Reports,
+    #[serde(flatten)]
+    diagnosis: &'a Diagnosis,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let job = RunningJob::find(args.job.as_deref())?;
+    let reports = status::ask(&job, args.timeout)?;
+    let diagnosis = Diagnosis::of(&reports);
+    let text = if args.json {
+        let (program, size) = (job.program(), job.size());
+        let json = Json { job: job.id().to_string(), program, size, reports: &reports, diagnosis: &diagnosis };
+        serde_json::to_string_pretty(&json)? + "\n"
+    } else {
+        format!("job {job}\n\n{}", text::render(job.size(), &reports, &diagnosis))
+    };
+    std::io::stdout().write_all(text.as_bytes())?;
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,96 @@
+//! What a lost rank means for this one: an error for its operations, or the end of the job.
+//!
+//! Every rank hears of a loss, but one message should end the job. So the root speaks at once, and the others only
+//! if it has not, one after another. Until then their operations on the lost rank go on waiting.
+
+use std::sync::atomic::Ordering::SeqCst;
+use std::time::{Duration, Instant};
+
+use humantime::format_duration;
+
+use super::ABORT;
+use crate::job::Job;
+use crate::oob::{Cause, Event, Loss, Plane};
+use crate::{Channel, Error, ErrorKind};
+
+/// How long the root has to end the job, and then each further rank, up to the last that gets a turn of its own.
+const ROOTS_TURN: Duration = Duration::from_secs(1);
+const TURN: Duration = Duration::from_millis(50);
+const TURNS: u32 = 20;
+
+/// How long the launcher has to end this rank, once another has aborted the job.
+const LAUNCHERS_TURN: Duration = Duration::from_secs(3);
+
+/// No rank lives longer than this after a death that ends the job.
+pub(crate) const LONGEST_VERDICT: Duration = Duration::from_secs(6);
+
+/// The job's exit status after a death.
+const STATUS_AFTER_DEATH: i32 = 1;
+
+/// Polls for what a lost rank had sent, before its connection is failed.
+const LAST_POLLS: usize = 1024;
+
+/// Has an abort of `job` tell the other ranks first, so that they do not report this one as dead.
+pub(crate) fn announce_aborts(job: &Job, plane: Plane) {
+    job.before_abort(move |code| drop(plane.broadcast(ABORT, &[&code.to_be_bytes()])));
+}
+
+#[derive(Default)]
+pub(super) struct Verdict {
+    /// Not acted on yet, each with when it was heard of.
+    losses: Vec<(Loss, Instant)>,
+    /// Another rank has aborted the job with this code, and this one goes then at the latest.
+    aborted: Option<(i32, Instant)>,
+}
+
+impl Verdict {
+    pub fn hear(&mut self, event: Event) {
+        match event {
+            Event::Gone(loss) => self.losses.push((loss, Instant::now())),
+            Event::Message { payload, .. } => {
+                let code = payload.try_into().map_or(STATUS_AFTER_DEATH, i32::from_be_bytes);
+                self.aborted.get_or_insert((code, Instant::now() + LAUNCHERS_TURN));
+            }
+            _ => {}
+        }
+    }
+
+    /// Returns when to be called again.
+    pub fn act(&mut self, channel: &Channel, plane: &Plane) -> Option<Instant> {
+        if let Some((code, deadline)) = self.aborted {
+            if Instant::now() >= deadline {
+                channel.job().exit(code);
+            }
+            return Some(deadline);
+        }
+        let survives = channel.control().survives.load(SeqCst);
+        for (loss, _) in self.losses.extract_if(.., |(loss, _)| survives || loss.cause == Cause::Left) {
+            let kind = if loss.cause == Cause::Left { ErrorKind::Closed } else { ErrorKind::PeerFailed };
+            let error = Error::new(kind, describe(channel, loss));
+            let mut engine = channel.lock();
+            (0..LAST_POLLS).take_while(|_| engine.progress()).count();
+            engine.fail_peer(loss.rank, error);
+        }
+        let &(loss, heard) = self.losses.first()?;
+        let wait = if plane.root() == channel.rank() { Duration::ZERO } else { ROOTS_TURN + TURN * channel.rank().0.min(TURNS) };
+        if heard.elapsed() >= wait {
+            channel.job().abort(STATUS_AFTER_DEATH, &format!("nemesia: {}; ending the job", describe(channel, loss)));
+        }
+        Some(heard + wait)
+    }
+}
+
+fn describe(channel: &Channel, loss: Loss) -> String {
+    let job = channel.job();
+    let rank = job.describe(loss.rank);
+    match loss.cause {
+        Cause::Died => format!("{rank} died: it crashed, was killed, or exited without finalizing"),
+        Cause::Silent => format!(
+            "{rank} does not answer {}: its host or the network between them is down (NEMESIA_SILENCE_TIMEOUT={})",
+            job.describe(loss.witness),
+            format_duration(channel.settings().silence_timeout)
+        ),
+        Cause::Overdue => format!("{rank} did not come back from a checkpoint in time"),
+        Cause::Left => format!("{rank} has closed its channel by force"),
+    }
+}

@@ -1,0 +1,100 @@
+//! A rank's part in a status query: answering for itself, and gathering for a command.
+//!
+//! A message is a byte for its kind, the query's number in four big-endian bytes, and in an answer the report.
+
+use std::collections::{BTreeSet, VecDeque};
+use std::time::{Duration, Instant};
+
+use super::snapshot;
+use crate::control::STATUS;
+use crate::oob::{Client, Event, Plane};
+use crate::{Channel, Rank};
+
+const ASK: u8 = 0;
+const ASK_DIRECTLY: u8 = 1;
+const ANSWER: u8 = 2;
+
+/// How long a command waits for the first reply, which needs no other rank.
+pub(super) const FIRST_REPLY: Duration = Duration::from_secs(3);
+/// Once no answer has come for this long, the ranks that are left are asked directly.
+const LULL: Duration = Duration::from_millis(200);
+/// The most ranks that are, since each takes a socket.
+const MAX_DIRECT: usize = 256;
+/// The most queries that are kept open.
+const MAX_QUERIES: usize = 16;
+
+struct Query {
+    number: u32,
+    client: Client,
+    unanswered: BTreeSet<Rank>,
+    ask_directly: Option<Instant>,
+}
+
+#[derive(Default)]
+pub(crate) struct Desk {
+    gone: BTreeSet<Rank>,
+    queries: VecDeque<Query>,
+    last_number: u32,
+}
+
+impl Desk {
+    pub fn hear(&mut self, channel: &Channel, plane: &Plane, event: Event) {
+        match event {
+            Event::Gone(loss) => _ = self.gone.insert(loss.rank),
+            Event::Command { client, .. } => self.open(channel.size(), plane, client),
+            Event::Message { origin, payload } => match payload.split_first_chunk() {
+                Some((&[ANSWER, a, b, c, d], report)) => self.pass_on(plane, u32::from_be_bytes([a, b, c, d]), origin, report),
+                Some((&[kind, a, b, c, d], _)) => {
+                    let post = if kind == ASK_DIRECTLY { Plane::post_direct } else { Plane::post };
+                    // The command reports a rank whose answer does not get through.
+                    let _ = post(plane, origin, STATUS, &[&[ANSWER, a, b, c, d], &json(&snapshot::take(channel))]);
+                }
+                None => {}
+            },
+            _ => {}
+        }
+    }
+
+    fn open(&mut self, size: u32, plane: &Plane, client: Client) {
+        if self.queries.len() == MAX_QUERIES {
+            self.queries.pop_front().into_iter().for_each(|oldest| plane.hang_up(oldest.client));
+        }
+        self.last_number = self.last_number.wrapping_add(1);
+        let unanswered = (0..size).map(Rank).filter(|rank| !self.gone.contains(rank)).collect();
+        self.queries.push_back(Query { number: self.last_number, client, unanswered, ask_directly: Some(Instant::now() + LULL) });
+        if !plane.reply(client, &json(&self.gone)) {
+            plane.reply(client, b"[]");
+        }
+        let _ = plane.broadcast(STATUS, &[&[ASK], &self.last_number.to_be_bytes()]);
+    }
+
+    fn pass_on(&mut self, plane: &Plane, number: u32, origin: Rank, report: &[u8]) {
+        self.queries.retain_mut(|query| {
+            if query.number != number || !query.unanswered.remove(&origin) {
+                return true;
+            }
+            query.ask_directly = query.ask_directly.map(|_| Instant::now() + LULL);
+            let goes_on = plane.reply(query.client, report) && !query.unanswered.is_empty();
+            if !goes_on {
+                plane.hang_up(query.client);
+            }
+            goes_on
+        });
+    }
+
+    /// Returns when to be called again.
+    pub fn act(&mut self, plane: &Plane) -> Option<Instant> {
+        for query in &mut self.queries {
+            if query.ask_directly.take_if(|time| *time <= Instant::now()).is_some() {
+                for &rank in query.unanswered.iter().take(MAX_DIRECT) {
+                    let _ = plane.post_direct(rank, STATUS, &[&[ASK_DIRECTLY], &query.number.to_be_bytes()]);
+                }
+            }
+        }
+        self.queries.iter().filter_map(|query| query.ask_directly).min()
+    }
+}
+
+fn json(value: &impl serde::Serialize) -> Vec<u8> {
+    serde_json::to_vec(value).expect("reports have no map with odd keys")
+}

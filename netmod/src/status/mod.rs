@@ -1,0 +1,55 @@
+//! Explaining a hang: each rank's [`Report`] on what it waits for, and how a command [`ask`]s for them.
+//!
+//! The rank that the command reaches asks all others over the control plane, and passes their reports on as they
+//! come. A stopped rank would hide its subtree, so those that stay silent are then asked directly.
+
+#![forbid(unsafe_code)]
+
+mod desk;
+mod report;
+mod snapshot;
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+pub(crate) use desk::Desk;
+pub use report::{Connection, Label, Message, Report, Reports, Wait};
+
+use crate::control::STATUS;
+use crate::oob::RunningJob;
+use crate::{Error, ErrorKind, Pattern, Rank, Result};
+
+/// The name under which a rank waits in [`Channel::close`](crate::Channel::close).
+pub(crate) const CLOSING: &str = "close";
+
+/// The terms of the layer above the channel. It is asked on the service thread, with the channel unlocked.
+pub trait Vocabulary: Send + Sync + 'static {
+    /// What a receive's pattern means, or an arrived message's bits.
+    fn incoming(&self, pattern: Pattern) -> Label;
+
+    /// What the bits of a message for `peer` mean.
+    fn outgoing(&self, peer: Rank, bits: u64) -> Label;
+
+    /// The name of the call that closes the channel.
+    fn closing_call(&self) -> &'static str;
+}
+
+/// Gathers the reports of `job`'s ranks, until all have answered or none has for `patience`.
+///
+/// # Errors
+/// If the job has ended or refuses, or all its ranks on this host are stopped.
+pub fn ask(job: &RunningJob, patience: Duration) -> Result<Reports> {
+    let mut replies = job.command(STATUS, &[])?;
+    let ended = || Error::new(ErrorKind::Closed, format_args!("job {} has ended", job.id()));
+    let first = replies.next(Some(patience.max(desk::FIRST_REPLY)))?.ok_or_else(ended)?;
+    let mut gone: Vec<Rank> = serde_json::from_slice(&first).unwrap_or_default();
+    gone.sort_unstable();
+    let mut ranks = BTreeMap::new();
+    while let Ok(Some(reply)) = replies.next(Some(patience)) {
+        let report = serde_json::from_slice::<Report>(&reply).ok().filter(|report| report.rank.0 < job.size());
+        ranks.extend(report.map(|report| (report.rank, report)));
+    }
+    let is_silent = |rank: &Rank| !ranks.contains_key(rank) && gone.binary_search(rank).is_err();
+    let silent = (0..job.size()).map(Rank).filter(is_silent).collect();
+    Ok(Reports { ranks: ranks.into_values().collect(), gone, silent })
+}

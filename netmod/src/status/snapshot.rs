@@ -1,0 +1,163 @@
+//! Making a rank's report. The engine is held only to copy out a bounded part of its state.
+
+use rustc_hash::FxHashMap;
+
+use super::{CLOSING, Connection, Label, Message, Report, Vocabulary, Wait};
+use crate::{Awaited, Channel, Guard, OpId, Pattern, Pending, Rank};
+
+/// The most distinct entries in a list of messages, and the most connections and waits, in a report.
+const MAX_MESSAGES: usize = 64;
+const MAX_CONNECTIONS: usize = 256;
+const MAX_WAITS: usize = 8;
+/// Polls for what has arrived while the application was away.
+const POLLS: usize = 1024;
+
+/// Shows match bits as a tag.
+struct Plain;
+
+impl Vocabulary for Plain {
+    fn incoming(&self, pattern: Pattern) -> Label {
+        Label { tag: (pattern.ignore == 0).then_some(pattern.bits), ..Label::default() }
+    }
+
+    fn outgoing(&self, _peer: Rank, bits: u64) -> Label {
+        Label { tag: Some(bits), ..Label::default() }
+    }
+
+    fn closing_call(&self) -> &'static str {
+        CLOSING
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Item {
+    pattern: Pattern,
+    bytes: Option<usize>,
+    matched: bool,
+}
+
+/// Items with their counts, in order of first appearance.
+#[derive(Default)]
+struct List {
+    items: Vec<(Item, usize)>,
+    omitted: usize,
+}
+
+impl List {
+    fn add(&mut self, item: Item) {
+        match self.items.iter().rposition(|(known, _)| *known == item) {
+            Some(at) => self.items[at].1 += 1,
+            None if self.items.len() < MAX_MESSAGES => self.items.push((item, 1)),
+            None => self.omitted += 1,
+        }
+    }
+
+    fn messages(&self, label: impl Fn(Pattern) -> Label) -> Vec<Message> {
+        let message = |&(Item { pattern, bytes, matched }, count): &(Item, usize)| Message {
+            peer: pattern.source,
+            label: label(pattern),
+            bytes,
+            matched,
+            count,
+        };
+        self.items.iter().map(message).collect()
+    }
+}
+
+#[derive(Default)]
+struct Lists {
+    sends: List,
+    receives: List,
+}
+
+struct Snapshot {
+    waits: Vec<(&'static str, f64, Lists)>,
+    pending: Lists,
+    unexpected: List,
+}
+
+impl Snapshot {
+    fn of(engine: &Guard<'_>) -> Self {
+        let mut snapshot = Self { waits: Vec::new(), pending: Lists::default(), unexpected: List::default() };
+        let mut awaited_by: FxHashMap<OpId, usize> = FxHashMap::default();
+        for (at, waiter) in engine.waiters().take(MAX_WAITS).enumerate() {
+            let mut lists = Lists::default();
+            for awaited in &waiter.awaited {
+                match *awaited {
+                    Awaited::Operation(op) => _ = awaited_by.insert(op, at),
+                    Awaited::Message(pattern) => lists.receives.add(Item { pattern, bytes: None, matched: false }),
+                }
+            }
+            snapshot.waits.push((waiter.call, waiter.since.elapsed().as_secs_f64(), lists));
+        }
+        let exact = |peer, bits| Pattern { source: Some(peer), bits, ignore: 0 };
+        for pending in engine.pending() {
+            let (op, pattern, len, matched) = match pending {
+                Pending::Send { op, peer, bits, len, matched } => (op, exact(peer, bits), len, matched),
+                Pending::Receive { op, pattern, len, matched } => (op, pattern, len, matched),
+                Pending::Unexpected { source, bits, len } => {
+                    snapshot.unexpected.add(Item { pattern: exact(source, bits), bytes: Some(len), matched: false });
+                    continue;
+                }
+            };
+            let waiter = awaited_by.get(&op).map(|&at| &mut snapshot.waits[at].2);
+            for lists in waiter.into_iter().chain([&mut snapshot.pending]) {
+                let list = if matches!(pending, Pending::Send { .. }) { &mut lists.sends } else { &mut lists.receives };
+                list.add(Item { pattern, bytes: Some(len), matched });
+            }
+        }
+        snapshot
+    }
+}
+
+fn connections(engine: &mut Guard<'_>) -> Vec<Connection> {
+    let vcs: Vec<_> = engine.vcs().take(MAX_CONNECTIONS).collect();
+    let connection = |vc: crate::VcInfo| Connection {
+        peer: vc.peer,
+        state: vc.state,
+        device: engine.device_name(vc.peer).unwrap_or("no device").into(),
+        sent: vc.sent,
+        received: vc.received,
+        queued: vc.queued,
+    };
+    vcs.into_iter().map(connection).collect()
+}
+
+pub(super) fn take(channel: &Channel) -> Report {
+    let mut engine = channel.lock();
+    (0..POLLS).take_while(|_| engine.progress()).count();
+    let (snapshot, connections, all_connections) = (Snapshot::of(&engine), connections(&mut engine), engine.vcs().count());
+    drop(engine);
+
+    let vocabulary = channel.control().vocabulary.get().map_or(&Plain as &dyn Vocabulary, Box::as_ref);
+    let outgoing = |list: &List| list.messages(|to| vocabulary.outgoing(to.source.unwrap_or_default(), to.bits));
+    let incoming = |list: &List| list.messages(|pattern| vocabulary.incoming(pattern));
+    let (sends, receives) = (outgoing(&snapshot.pending.sends), incoming(&snapshot.pending.receives));
+    let wait = |(call, seconds, awaited): &(&str, f64, Lists)| {
+        let closing = *call == CLOSING;
+        let call = if closing { vocabulary.closing_call() } else if call.is_empty() { "a wait" } else { call };
+        let mut wait = Wait { call: call.into(), seconds: *seconds, closing, ..Wait::default() };
+        // With part of a list left out, what remains would pass for all that could end the wait.
+        if awaited.sends.omitted + awaited.receives.omitted == 0 {
+            (wait.sends, wait.receives) = (outgoing(&awaited.sends), incoming(&awaited.receives));
+        }
+        // A collective is awaited as a whole, not by its operations.
+        if !closing && awaited.sends.items.is_empty() && awaited.receives.items.is_empty() {
+            let steps = |all: &[Message]| all.iter().filter(|message| message.label.collective).cloned().collect();
+            (wait.sends, wait.receives) = (steps(&sends), steps(&receives));
+        }
+        wait
+    };
+    let lists = [&snapshot.pending.sends, &snapshot.pending.receives, &snapshot.unexpected];
+    Report {
+        rank: channel.rank(),
+        host: channel.job().host_name(channel.rank()),
+        pid: std::process::id(),
+        waits: snapshot.waits.iter().map(wait).collect(),
+        omitted: lists.iter().map(|list| list.omitted).sum::<usize>() + all_connections - connections.len(),
+        unexpected: incoming(&snapshot.unexpected),
+        sends,
+        receives,
+        connections,
+    }
+}
