@@ -30,7 +30,7 @@ use super::{Device, Header, Inbox, Limits, Link, Payload, Posted, Sleep, Wake};
 use crate::{Rank, Result};
 
 /// The longest payload of a packet.
-const PIECE: usize = 8 << 10;
+const PIECE: usize = 16 << 10;
 const LIMITS: Limits = Limits { payload: PIECE, eager: 128 << 10 };
 /// How many packets one poll takes from one fastbox, or from the queue.
 const BATCH: usize = 32;

@@ -14,7 +14,7 @@ use crate::{
     device::{Header, Payload},
 };
 
-const SLOTS: usize = 64;
+const SLOTS: usize = 32;
 pub const SIZE: usize = SLOTS * (size_of::<Slot>() + PIECE);
 
 #[repr(C, align(64))]

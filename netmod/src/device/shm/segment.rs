@@ -18,7 +18,7 @@ use crate::{Error, Result};
 pub const MAX_FASTBOXES: usize = 16;
 /// What a receiver's fastboxes share for long payloads.
 const AREAS: usize = 4 << 20;
-const LARGEST_AREA: usize = 2 << 20;
+const LARGEST_AREA: usize = 512 << 10;
 const PAGE: usize = 4096;
 
 /// Two cache lines, since processors fetch them in pairs.

@@ -1,0 +1,152 @@
+//! Random traffic: each message is received once and in order, or cancelled, and never both.
+
+use std::collections::{HashMap, HashSet};
+
+use channel_tests::{Simulation, bytes, room, settings};
+use netmod::{OpId, Outcome, Pattern, Rank, SendMode, device::sim::Conditions};
+
+const RANKS: usize = 3;
+const LONGEST: usize = 70_000;
+/// The low bits are a tag, and the rest numbers the message.
+const TAG: u64 = 3;
+const ANY: Pattern = Pattern { source: None, bits: 0, ignore: u64::MAX };
+
+struct Sent {
+    from: usize,
+    to: usize,
+    op: OpId,
+    len: usize,
+    recalled: bool,
+}
+
+struct Run {
+    job: Simulation,
+    random: fastrand::Rng,
+    /// By match bits.
+    sent: HashMap<u64, Sent>,
+    order: Vec<u64>,
+    /// In the order in which they were posted.
+    receives: Vec<(usize, Pattern, OpId)>,
+}
+
+impl Run {
+    fn new(seed: u64) -> Self {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut conditions = Conditions::default();
+        (conditions.delay, conditions.capacity, conditions.bulk) =
+            (random.u32(0..12), random.usize(1..9), random.bool());
+        let budget = ["1 KiB", "200 KiB", "32 MiB"][random.usize(..3)];
+        let job = Simulation::with(RANKS as u32, seed, conditions, &settings(&[("NEMESIA_EAGER_BUDGET", budget)]));
+        Self { job, random, sent: HashMap::new(), order: Vec::new(), receives: Vec::new() }
+    }
+
+    fn step(&mut self) {
+        let (rank, other) = (self.random.usize(..RANKS), self.random.usize(..RANKS));
+        let engine = &mut self.job.ranks[rank];
+        match self.random.u32(..20) {
+            0..4 => {
+                let longest = [1, 100, 9000, 26_000, LONGEST][self.random.usize(..5)];
+                let (bits, len) =
+                    ((self.order.len() as u64) << 2 | self.random.u64(..=TAG), self.random.usize(..longest));
+                let mode = if self.random.u32(..5) == 0 { SendMode::Synchronous } else { SendMode::Standard };
+                let op = engine.send(Rank(other as u32), bits, bytes(bits, len).into(), mode);
+                self.sent.insert(bits, Sent { from: rank, to: other, op, len, recalled: false });
+                self.order.push(bits);
+            }
+            4..7 => {
+                let source = self.random.bool().then_some(Rank(other as u32));
+                let pattern = Pattern { source, bits: self.random.u64(..=TAG), ignore: !TAG | self.random.u64(..=TAG) };
+                let buffer = room(if self.random.u32(..8) == 0 { self.random.usize(..10_000) } else { LONGEST });
+                let claimed = self.random.bool().then(|| engine.claim(pattern)).flatten();
+                let op = match claimed {
+                    Some(message) => engine.receive_claimed(message, buffer),
+                    None => engine.receive(pattern, buffer),
+                };
+                self.receives.push((rank, pattern, op));
+            }
+            7..9 => {
+                if let Some(bits) = self.order.iter().rev().nth(self.random.usize(..6)) {
+                    let sent = self.sent.get_mut(bits).unwrap();
+                    self.job.ranks[sent.from].cancel(sent.op);
+                    sent.recalled = true;
+                }
+            }
+            9 => {
+                if let Some(&(rank, _, op)) = self.receives.iter().rev().nth(self.random.usize(..6)) {
+                    self.job.ranks[rank].cancel(op);
+                }
+            }
+            _ => drop(engine.progress()),
+        }
+    }
+
+    /// Receives whatever is left, and withdraws the receives that nothing is left for.
+    fn drain(&mut self) {
+        self.job.settle();
+        for &(rank, _, op) in &self.receives {
+            self.job.ranks[rank].cancel(op);
+        }
+        for (rank, engine) in self.job.ranks.iter_mut().enumerate() {
+            while engine.probe(ANY).is_some() {
+                self.receives.push((rank, ANY, engine.receive(ANY, room(LONGEST))));
+            }
+        }
+        self.job.settle();
+    }
+
+    /// Returns how many messages were received, and how many cancelled.
+    fn check(mut self) -> (usize, usize) {
+        let mut cancelled = HashSet::new();
+        for (&bits, sent) in &self.sent {
+            match self.job.ranks[sent.from].finish(sent.op).outcome {
+                Outcome::Cancelled if sent.recalled => drop(cancelled.insert(bits)),
+                outcome => assert_eq!(outcome, Outcome::Done),
+            }
+        }
+        let mut waiting: Vec<u64> = self.order.iter().copied().filter(|bits| !cancelled.contains(bits)).collect();
+        let received = waiting.len();
+        for &(rank, pattern, op) in &self.receives {
+            let done = self.job.ranks[rank].finish(op);
+            if done.outcome == Outcome::Cancelled {
+                continue;
+            }
+            let (source, bits) = (done.envelope.source, done.envelope.bits);
+            let is_rival = |bits: &u64| {
+                (self.sent[bits].from, self.sent[bits].to) == (source.index(), rank) && pattern.matches(source, *bits)
+            };
+            let oldest = waiting.iter().position(is_rival).expect("a message came twice, or though it was cancelled");
+            assert_eq!(waiting.remove(oldest), bits, "a message overtook an older one");
+            let (len, got) = (self.sent[&bits].len, done.buffer.into_vec());
+            assert_eq!((done.envelope.len, done.outcome == Outcome::Truncated), (len, len > got.len()));
+            assert!(got[..len.min(got.len())] == bytes(bits, len)[..len.min(got.len())], "wrong bytes");
+        }
+        assert_eq!(waiting, [], "messages were lost");
+        assert!(self.job.ranks.iter().all(|engine| engine.pending().count() == 0 && engine.failures().len() == 0));
+        (received, cancelled.len())
+    }
+}
+
+#[test]
+fn each_message_is_received_once_and_in_order_or_cancelled() {
+    let (mut received, mut cancelled) = (0, 0);
+    for seed in 0..300 {
+        println!("seed {seed}");
+        let mut run = Run::new(seed);
+        (0..600).for_each(|_| run.step());
+        run.drain();
+        let counts = run.check();
+        (received, cancelled) = (received + counts.0, cancelled + counts.1);
+    }
+    assert!(received > 10_000 && cancelled > 3000, "too tame a test: {received} received, {cancelled} cancelled");
+}
+
+#[test]
+fn a_job_ends_only_once_every_rank_has_asked_to() {
+    let mut job = Simulation::new(40, 1);
+    job.ranks[..39].iter_mut().for_each(|rank| rank.begin_ending());
+    job.settle();
+    assert!(job.ranks.iter().all(|rank| !rank.is_ending()));
+    job.ranks[39].begin_ending();
+    job.settle();
+    assert!(job.ranks.iter().all(|rank| rank.has_ended() && rank.vcs().all(|vc| vc.state == netmod::VcState::Closed)));
+}
