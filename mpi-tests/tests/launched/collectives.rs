@@ -1,0 +1,43 @@
+//! Collectives, and the making of communicators.
+
+use mpi_tests::{Job, Network, c_program};
+
+#[test]
+fn collectives_give_the_standards_results_on_any_number_of_ranks() {
+    let job = Job::new(c_program("collectives"));
+    for ranks in [1, 2, 3, 8, 11] {
+        job.clone().ranks(ranks).succeeds();
+    }
+}
+
+#[test]
+fn collectives_give_the_standards_results_on_every_network() {
+    let job = Job::new(c_program("collectives")).ranks(5);
+    for network in Network::ALL {
+        job.clone().on(network).succeeds();
+    }
+}
+
+fn case(name: &str) -> Job {
+    Job::new(c_program("communicators")).arg(name).ranks(3)
+}
+
+#[test]
+fn running_out_of_communicators_is_an_error_on_every_rank() {
+    case("exhaustion").succeeds();
+}
+
+#[test]
+fn threads_make_communicators_at_the_same_time() {
+    case("threads").succeeds();
+}
+
+#[test]
+fn constructors_work_when_each_rank_has_other_contexts_free() {
+    case("constructors").ranks(5).on(Network::TwoHosts).succeeds();
+}
+
+#[test]
+fn bad_arguments_give_their_error_classes() {
+    case("bad-input").succeeds();
+}
