@@ -9,8 +9,11 @@ use crate::prelude::*;
 
 static INFOS: Table<Lock<Info>> = Table::new(Kind::Info);
 
-/// `MPI_INFO_ENV`: how the process was started.
-static ENVIRONMENT: LazyLock<Lock<Info>> = LazyLock::new(|| {
+/// `MPI_INFO_ENV`
+static ENVIRONMENT: LazyLock<Lock<Info>> = LazyLock::new(|| Lock::new(command_line()));
+
+/// How the process was started.
+fn command_line() -> Info {
     let mut words = std::env::args_os();
     let command = words.next().unwrap_or_default();
     let arguments = words.collect::<Vec<_>>().join(" ".as_ref());
@@ -22,8 +25,8 @@ static ENVIRONMENT: LazyLock<Lock<Info>> = LazyLock::new(|| {
             let _ = info.set(key, value.as_bytes());
         }
     }
-    Lock::new(info)
-});
+    info
+}
 
 fn object(handle: MPI_Info) -> Result<&'static Lock<Info>> {
     if handle == MPI_INFO_ENV { Ok(&ENVIRONMENT) } else { INFOS.get(handle) }
@@ -68,7 +71,7 @@ mpi_calls! {
     }
 
     fn MPI_Info_create_env(_argc: c_int, _argv: *mut *mut c_char, info: Out<MPI_Info>) {
-        info.check()?.set(publish(ENVIRONMENT.get())?)
+        info.check()?.set(publish(command_line())?)
     }
 
     fn MPI_Info_dup(info: MPI_Info, newinfo: Out<MPI_Info>) {

@@ -122,8 +122,9 @@ fn finish(world: &World, handle: &mut MPI_Request, status: Option<&mut MPI_Statu
     crate::status::deliver(take(&engine, started)?.finish(&mut engine), status)
 }
 
-fn start(handle: MPI_Request) -> Result<()> {
-    let Entry::Persistent(Persistent { start, active }) = REQUESTS.get(handle)? else {
+fn start(world: &World, handle: MPI_Request) -> Result<()> {
+    let Some(Entry::Persistent(Persistent { start, active })) = REQUESTS.find(handle) else {
+        state(&mut world.lock(), handle)?;
         fail!(Request, "request {handle:#x} is not persistent");
     };
     ensure!(active.load(Relaxed) == MPI_REQUEST_NULL, Request, "request {handle:#x} is started already");
@@ -149,13 +150,12 @@ fn free(world: &World, handle: MPI_Request) -> Result<()> {
 
 mpi_calls! {
     fn MPI_Start(request: Out<MPI_Request>) {
-        world()?;
-        start(request.get()?)
+        start(world()?, request.get()?)
     }
 
     fn MPI_Startall(count: c_int, requests: Out<MPI_Request>) {
-        world()?;
-        requests.slice(count)?.iter().try_for_each(|&request| start(request))
+        let world = world()?;
+        requests.slice(count)?.iter().try_for_each(|&request| start(world, request))
     }
 
     fn MPI_Request_free(request: Out<MPI_Request>) {
