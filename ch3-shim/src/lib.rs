@@ -21,6 +21,7 @@ mod sync;
 mod task;
 pub mod topology;
 mod vocabulary;
+pub mod window;
 mod world;
 
 pub use attribute::Attributes;

@@ -37,6 +37,8 @@ pub struct World {
     /// Each rank's host at the start, unless there was only one. Collectives keep planning by this after a restart,
     /// which may come when some ranks have planned a call and others have not.
     pub(crate) first_hosts: Option<Box<[HostId]>>,
+    /// What its windows have in common.
+    pub windows: crate::window::Windows,
     pub(crate) tasks: Tasks,
     pub(crate) directory: crate::vocabulary::Directory,
     pub(crate) allowance: Allowance,
@@ -54,7 +56,9 @@ impl World {
         let world = Self {
             channel,
             first_hosts,
-            tasks: Tasks::default(), directory: Default::default(),
+            windows: Default::default(),
+            tasks: Tasks::default(),
+            directory: Default::default(),
             allowance: Allowance::default(),
             retired: Lock::default(),
         };

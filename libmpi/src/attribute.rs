@@ -9,7 +9,7 @@ use ch3_shim::envelope::MAX_TAG;
 
 use crate::keyval::{self, AS_POINTER};
 use crate::prelude::*;
-use crate::{comm, datatype, error_code};
+use crate::{comm, datatype, error_code, window};
 
 /// An attribute that MPI defines, as each language reads it.
 pub struct Predefined {
@@ -18,6 +18,11 @@ pub struct Predefined {
 }
 
 impl Predefined {
+    /// An address, which both languages read as it is.
+    pub fn address(address: usize) -> Self {
+        Self { c: address as *mut c_void, fortran: address as isize }
+    }
+
     /// An integer that C reads through a pointer, so it must last as long as its object.
     pub fn integer<T: Copy + Into<i64>>(value: &T) -> Self {
         Self { c: ptr::from_ref(value).cast_mut().cast(), fortran: (*value).into() as isize }
@@ -58,6 +63,11 @@ const COMMS: Holders =
     Holders { kind: Kind::Comm, attributes: |comm| Ok(&comm::get(comm)?.attributes), predefined: of_comm };
 const DATATYPES: Holders =
     Holders { kind: Kind::Datatype, attributes: datatype::attributes, predefined: |_, _| Ok(None) };
+const WINDOWS: Holders = Holders {
+    kind: Kind::Win,
+    attributes: |win| Ok(&window::get(win)?.comm.attributes),
+    predefined: |win, key| Ok(window::predefined_attribute(win, key)?.map(Some)),
+};
 
 impl Holders {
     fn set(&self, object: i32, key: c_int, value: Value) -> Result<()> {
@@ -122,3 +132,5 @@ attribute_calls!(COMMS, comm: MPI_Comm; MPI_Comm_set_attr, MPI_Comm_get_attr, MP
     MPII_Comm_set_attr, MPII_Comm_get_attr);
 attribute_calls!(DATATYPES, datatype: MPI_Datatype; MPI_Type_set_attr, MPI_Type_get_attr, MPI_Type_delete_attr;
     MPII_Type_set_attr, MPII_Type_get_attr);
+attribute_calls!(WINDOWS, win: MPI_Win; MPI_Win_set_attr, MPI_Win_get_attr, MPI_Win_delete_attr;
+    MPII_Win_set_attr, MPII_Win_get_attr);

@@ -7,7 +7,7 @@ use ch3_shim::errhandler::UserErrhandler;
 use ch3_shim::{Errhandler, Error, Lock};
 
 use crate::prelude::*;
-use crate::{comm, error_code, init};
+use crate::{comm, error_code, init, window};
 
 /// The handlers that the program holds a handle to. Objects keep theirs alive without one.
 static HANDLERS: Table<Arc<Custom>> = Table::new(Kind::Errhandler);
@@ -110,7 +110,7 @@ pub fn get(handle: MPI_Errhandler, kind: Kind) -> Result<Errhandler> {
 
 /// The handler of the communicator or window with this handle.
 fn of_object(handle: i32) -> Option<(i32, Errhandler)> {
-    Some((handle, comm::find(handle)?.errhandler.get()))
+    Some((handle, comm::find(handle).or_else(|| Some(&window::find(handle)?.comm))?.errhandler.get()))
 }
 
 /// The handler for errors that belong to no object. MPI 3 names the world's and MPI 4 that of `MPI_COMM_SELF`, so
@@ -181,8 +181,15 @@ handler_calls!(Comm, comm: MPI_Comm, MPI_Comm_errhandler_function, comm::get(com
     MPI_Comm_create_errhandler, MPI_Comm_set_errhandler, MPI_Comm_get_errhandler);
 handler_calls!(Comm, comm: MPI_Comm, MPI_Comm_errhandler_function, comm::get(comm)?.errhandler;
     MPI_Errhandler_create, MPI_Errhandler_set, MPI_Errhandler_get);
+handler_calls!(Win, win: MPI_Win, MPI_Win_errhandler_function, window::get(win)?.comm.errhandler;
+    MPI_Win_create_errhandler, MPI_Win_set_errhandler, MPI_Win_get_errhandler);
 
 mpi_calls! {
+    fn MPI_Win_call_errhandler(win: MPI_Win, errorcode: c_int) on win {
+        call(win, &window::get(win)?.comm.errhandler.get(), errorcode);
+        Ok(())
+    }
+
     fn MPI_Comm_call_errhandler(comm: MPI_Comm, errorcode: c_int) on comm {
         call(comm, &comm::get(comm)?.errhandler.get(), errorcode);
         Ok(())

@@ -33,6 +33,7 @@ mod status;
 mod tool;
 mod topology;
 mod unsupported;
+mod window;
 
 /// What every module of entry points needs.
 mod prelude {
