@@ -1,5 +1,6 @@
 //! The table of settings. A row yields a field of [`Settings`], its parsing and its place in every listing.
 
+use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -63,6 +64,24 @@ settings! {
     /// counts as 2.
     silence_timeout: Duration = ("NEMESIA_SILENCE_TIMEOUT", "60 s");
 
-    /// The folder that checkpoint images are written to.
+    /// The folder that checkpoints are saved in. If unset, `ckpt` in the job's working folder.
     ckpt_dir: Option<PathBuf> = ("NEMESIA_CKPT_DIR", "");
+
+    /// How long a job runs between one checkpoint and the next. If unset, it is saved only when asked.
+    ckpt_every: Option<Duration> = ("NEMESIA_CKPT_EVERY", "");
+
+    /// The signal that asks for a checkpoint: USR1, USR2, TERM, HUP, XCPU, URG or ALRM.
+    ckpt_signal: Option<String> = ("NEMESIA_CKPT_SIGNAL", "");
+
+    /// How many of its newest checkpoints a job keeps. If unset, all.
+    ckpt_keep: Option<NonZeroU32> = ("NEMESIA_CKPT_KEEP", "");
+
+    /// The folder of the one registered wave that the job starts from. `nemesia restart` sets it.
+    ckpt_from: Option<PathBuf> = ("NEMESIA_CKPT_FROM", "");
+
+    /// The name by which `nemesia run --restarts`, which sets it, knows its job's checkpoints.
+    ckpt_series: Option<String> = ("NEMESIA_CKPT_SERIES", "");
+
+    /// The CRIU that saves and restores processes. If unset, the one installed with Nemesia, or the system's.
+    criu: Option<PathBuf> = ("NEMESIA_CRIU", "");
 }

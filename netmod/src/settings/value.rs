@@ -1,6 +1,7 @@
 //! The kinds of value that a setting can have, and how each is read and written.
 
 use std::fmt;
+use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -48,6 +49,18 @@ impl Value for usize {
 /// In the table, `u32` is a count.
 impl Value for u32 {
     const FORM: &'static str = "a whole number";
+
+    fn parse(text: &str) -> Option<Self> {
+        text.parse().ok()
+    }
+
+    fn show(&self) -> String {
+        self.to_string()
+    }
+}
+
+impl Value for NonZeroU32 {
+    const FORM: &'static str = "a whole number, 1 or more";
 
     fn parse(text: &str) -> Option<Self> {
         text.parse().ok()

@@ -1,0 +1,105 @@
+//! Bringing one rank back from its image, as a child of the process that the launcher started in its place.
+
+use std::fs::File;
+use std::io::{Seek, Write};
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::path::Path;
+use std::process::{Child, Stdio};
+use std::time::{Duration, Instant};
+
+use netmod::Result;
+use rustix::fs::{MemfdFlags, memfd_create};
+use rustix::io::{FdFlags, fcntl_setfd};
+use rustix::process::Pid;
+
+use super::descriptors::Role;
+use super::dump::{SURROUNDINGS, Surroundings};
+use super::{Criu, Restart, failure, namespace, open_files, privilege};
+use crate::error::{OrCannot, damaged, system};
+use crate::store::files;
+
+/// A restore can hang. It gets this long, and a second more for each [`SLOWEST_READ`] bytes.
+const PATIENCE: Duration = Duration::from_secs(60);
+const SLOWEST_READ: u64 = 5 << 20;
+const MAX_SURROUNDINGS: usize = 16 << 20;
+
+/// Restores the image of `bytes` bytes in `folder`, and returns the rank's exit status once it has ended.
+///
+/// The rank takes over this process's standard streams, and `launcher`. The caller must have only one thread, and
+/// should exit with the status: the call returns in a child of the caller too.
+pub fn restore(criu: &Criu, folder: &Path, bytes: u64, launcher: Option<OwnedFd>) -> Result<u8> {
+    let path = folder.join(SURROUNDINGS);
+    let saved: Surroundings =
+        serde_json::from_slice(&files::read(&path, MAX_SURROUNDINGS)?).or_cannot("read", &path)?;
+    let rank = saved.threads.first().and_then(|&id| Pid::from_raw(i32::try_from(id).ok()?));
+    let rank = rank.ok_or_else(|| damaged(&path, "it names no process"))?;
+    if let Some(first_process) = namespace::enter(&saved.threads, saved.uptime)? {
+        drop(launcher);
+        return namespace::attend(first_process);
+    }
+
+    let (news, mut tell) = std::io::pipe().or_failed_to("make a pipe")?;
+    let variables =
+        std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+    let restart = Restart {
+        wave_folder: folder.parent().unwrap_or(folder).into(),
+        variables: variables.filter(|(name, _)| Restart::governs(name)).collect(),
+    };
+    let mut handed_over = Vec::new();
+    for external in &saved.externals {
+        let replacement = match (external.role, &launcher) {
+            (Role::Input, _) => std::io::stdin().as_fd().try_clone_to_owned(),
+            (Role::Output, _) => std::io::stdout().as_fd().try_clone_to_owned(),
+            (Role::Errors, _) => std::io::stderr().as_fd().try_clone_to_owned(),
+            (Role::News, _) => news.as_fd().try_clone_to_owned(),
+            (Role::Launcher, Some(socket)) => socket.try_clone(),
+            (Role::Launcher | Role::Severed, _) => UnixStream::pair().map(|(end, _closed)| end.into()),
+        };
+        handed_over.push((external.name.clone(), replacement.or_failed_to("copy a descriptor")?));
+    }
+    handed_over.extend(open_files::grown(folder)?.into_iter().map(|(name, file)| (name, file.into())));
+    drop((news, launcher));
+
+    run_criu(criu, folder, &saved, handed_over, PATIENCE + Duration::from_secs(bytes / SLOWEST_READ))?;
+    let line = serde_json::to_string(&restart).or_cannot("describe", folder)? + "\n";
+    tell.write_all(line.as_bytes()).or_failed_to("reach the restored rank")?;
+    namespace::attend(rank)
+}
+
+fn run_criu(
+    criu: &Criu,
+    folder: &Path,
+    saved: &Surroundings,
+    fds: Vec<(String, OwnedFd)>,
+    limit: Duration,
+) -> Result<()> {
+    // The wave may be read-only, and several jobs may restart from it at once, so nothing is written there.
+    let mut log = File::from(memfd_create("criu-log", MemfdFlags::CLOEXEC).or_failed_to("make CRIU's log")?);
+    let mut command = criu.command();
+    command.args(["restore", "--no-default-config", "--restore-detached", "--manage-cgroups=ignore", "--file-locks"]);
+    command.args(privilege()).args(saved.is_shell_job.then_some("--shell-job")).arg("--images-dir").arg(folder);
+    for (name, fd) in &fds {
+        fcntl_setfd(fd, FdFlags::empty()).or_failed_to("hand over a descriptor")?;
+        command.arg("--inherit-fd").arg(format!("fd[{}]:{name}", fd.as_raw_fd()));
+    }
+    let copy_of_log = || log.try_clone().or_failed_to("copy a descriptor");
+    command.stdin(Stdio::null()).stdout(copy_of_log()?).stderr(copy_of_log()?);
+    if succeeds_within(command.spawn().or_cannot("run", &criu.path)?, limit)? {
+        return Ok(());
+    }
+    let text = log.rewind().and_then(|()| std::io::read_to_string(log)).unwrap_or_default();
+    Err(failure("the restore", &text).context(folder.display()))
+}
+
+/// A child that overruns is left to die with the namespace.
+fn succeeds_within(mut child: Child, limit: Duration) -> Result<bool> {
+    let start = Instant::now();
+    while start.elapsed() < limit {
+        match child.try_wait().or_failed_to("wait for CRIU")? {
+            Some(status) => return Ok(status.success()),
+            None => std::thread::sleep(Duration::from_millis(5)),
+        }
+    }
+    Err(system(format_args!("CRIU did not finish the restore in {}", humantime::format_duration(limit))))
+}

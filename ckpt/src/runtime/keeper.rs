@@ -1,0 +1,100 @@
+//! A job's dealings with its store: where the next wave goes, and which old ones are the job's to remove.
+#![forbid(unsafe_code)]
+
+use std::path::PathBuf;
+
+use netmod::settings::Settings;
+use netmod::{Result, job::Job};
+
+use super::{DEFAULT_FOLDER, new_series};
+use crate::error::{OrCannot, invalid};
+use crate::store::{FileRecord, History, ImageKind, Manifest, RankImage, Store, Wave};
+use crate::wave::{Plan, Saved};
+
+pub(super) struct Keeper {
+    store: Store,
+    started_in: PathBuf,
+    history: History,
+    /// The highest number that this job has used, even for a wave that failed.
+    latest: Wave,
+    keep: Option<usize>,
+    /// Whether `nemesia run --restarts` is watching.
+    is_supervised: bool,
+}
+
+impl Keeper {
+    pub fn new(settings: &Settings) -> Self {
+        let started_in = std::env::current_dir().unwrap_or_default();
+        let store = Store::new(started_in.join(DEFAULT_FOLDER));
+        let history = History::default();
+        let mut keeper = Self { store, started_in, history, latest: Wave(0), keep: None, is_supervised: false };
+        keeper.apply(settings);
+        keeper
+    }
+
+    fn apply(&mut self, settings: &Settings) {
+        if let Some(folder) = &settings.ckpt_dir {
+            self.store = Store::new(self.started_in.join(folder));
+        }
+        if let Some(series) = &settings.ckpt_series {
+            self.history.series.clone_from(series);
+        }
+        self.is_supervised = settings.ckpt_series.is_some();
+        self.keep = settings.ckpt_keep.map(|keep| keep.get() as usize).or(self.keep);
+    }
+
+    /// The job has restarted from `manifest`, with new `settings`.
+    pub fn continue_from(&mut self, store: &Store, manifest: &Manifest, settings: &Settings) {
+        (self.store, self.history, self.latest) = (store.clone(), History::up_to(manifest), manifest.wave);
+        self.apply(settings);
+    }
+
+    pub fn reserve(&mut self, kind: ImageKind) -> Result<Plan> {
+        let folder = self.store.folder();
+        if folder.to_str().is_none() {
+            return Err(invalid(format_args!("{}: the folder's path must be UTF-8", folder.display())));
+        }
+        self.latest = self.store.reserve(self.latest)?;
+        Ok(Plan { wave: self.latest, kind, folder: folder.into() })
+    }
+
+    /// Hands in this rank's image.
+    pub fn hand_in(&self, job: &Job, plan: &Plan, files: Vec<FileRecord>) -> Result<()> {
+        if plan.kind == ImageKind::Registered && std::env::args_os().any(|word| word.to_str().is_none()) {
+            return Err(invalid("the program's arguments must be UTF-8, since a restart gives them to it again"));
+        }
+        let image = RankImage::of_this_process(job.host_name(job.rank()), self.started_in.clone(), files)?;
+        Store::new(&plan.folder).finish_image(plan.wave, job.rank(), &image)
+    }
+
+    /// Commits a wave, unless a rank has failed. A wave that is not committed is removed, to give its room back.
+    pub fn conclude(&mut self, plan: &Plan, size: u32, failure: Option<String>) -> Result<Saved, String> {
+        if self.history.series.is_empty() {
+            self.history.series = new_series();
+        }
+        let commit = || self.store.commit(plan.wave, plan.kind, size, &self.history).map_err(|error| error.to_string());
+        let manifest = failure.map_or_else(commit, Err).inspect_err(|_| warn(self.store.remove(plan.wave)))?;
+        self.history = History::up_to(&manifest);
+        if let Some(keep) = self.keep {
+            warn(self.store.prune(&manifest, keep));
+        }
+        Ok(Saved { wave: plan.wave, folder: self.store.wave_folder(plan.wave), bytes: manifest.bytes() })
+    }
+
+    /// Lets a supervisor know that the job means to end, whatever its status will be.
+    pub fn say_farewell(&self) {
+        if self.is_supervised && self.store.folder().is_dir() {
+            let path = crate::restart::farewell(&self.store, &self.history.series);
+            warn(std::fs::write(&path, "").or_cannot("write", &path));
+        }
+    }
+}
+
+/// For a failure that nobody is waiting to hear of.
+pub(super) fn warn(result: Result<(), impl std::fmt::Display>) {
+    use std::io::Write;
+    if let Err(cause) = result {
+        // One write keeps the line whole among other ranks' output.
+        let _ = std::io::stderr().write_all(format!("nemesia: {cause}\n").as_bytes());
+    }
+}

@@ -1,0 +1,141 @@
+//! Checkpoints in a real process: the application's calls, and the thread that runs waves.
+//!
+//! Nothing runs until it is needed: the thread starts with the first event, unless a timer or a signal is set.
+
+mod inbox;
+mod keeper;
+mod park;
+mod process;
+mod signal;
+mod worker;
+
+use std::hash::{BuildHasher, RandomState};
+use std::sync::Arc;
+
+use netmod::shared::Segments;
+use netmod::{Channel, Error, ErrorKind, Result};
+
+use inbox::{Inbox, Input, Turn};
+pub use signal::parse_signal;
+use worker::Worker;
+
+use crate::error::{invalid, system};
+use crate::registered::{self, Source};
+use crate::store::Wave;
+use crate::wave::{Outcome, Purpose, Saved};
+
+/// Where waves go unless `NEMESIA_CKPT_DIR` is set, from the working folder that rank 0 started in.
+pub const DEFAULT_FOLDER: &str = "ckpt";
+
+/// The exit status of a job that was stopped after a checkpoint: `EX_TEMPFAIL`, since its work is not done.
+pub const STOPPED: i32 = 75;
+
+/// A name for a job that no other has.
+pub fn new_series() -> String {
+    format!("{:016x}", RandomState::new().hash_one(std::time::SystemTime::now()))
+}
+
+/// One rank's part in its job's checkpoints. Every rank must attach one, and [`finish`](Self::finish) it.
+pub struct Checkpoints {
+    channel: Channel,
+    inbox: Arc<Inbox>,
+    restarted_from: Option<Wave>,
+    /// Until it has been restored.
+    source: Option<Source>,
+}
+
+impl Checkpoints {
+    /// Plugs checkpoints into `channel`.
+    ///
+    /// # Errors
+    /// If the channel has no control plane or has checkpoints already, or if the job is restarting from a registered
+    /// wave that is damaged or has another number of ranks.
+    pub fn attach(channel: &Channel) -> Result<Self> {
+        Self::attach_with(channel, Segments::default())
+    }
+
+    /// Like [`attach`](Self::attach), for a rank that shares `segments` with others of its host. While there are any,
+    /// a transparent wave holds the application's threads in a handler of the signal `SIGRTMAX - 3`.
+    pub fn attach_with(channel: &Channel, segments: Segments) -> Result<Self> {
+        let open = |path| Source::open(path, channel.rank(), channel.size());
+        let source = channel.settings().ckpt_from.as_deref().map(open).transpose()?;
+        let inbox = Inbox::open(Worker::new(channel, segments, source.as_ref())?)?;
+        Ok(Self { channel: channel.clone(), inbox, restarted_from: source.as_ref().map(|it| it.manifest.wave), source })
+    }
+
+    /// Asks for a transparent wave, and does not wait for it. If it fails, rank 0 says why on standard error.
+    pub fn request(&self) {
+        self.inbox.push(Input::Request);
+    }
+
+    /// The registered wave that this job was started from, if any. The program should then [`restore`](Self::restore).
+    pub fn restarting(&self) -> Option<Wave> {
+        self.restarted_from
+    }
+
+    /// The size in bytes that the region `name` was saved with, while there is one to [`restore`](Self::restore).
+    pub fn saved_len(&self, name: &str) -> Option<u64> {
+        self.source.as_ref()?.region_len(name)
+    }
+
+    /// Fills the named regions from the wave that the job restarts from, and makes the messages that were saved with
+    /// it receivable. Every rank must call it, once.
+    ///
+    /// # Errors
+    /// If the job is not restarting, or a region was not saved or had another size. No region is changed then.
+    pub fn restore(&mut self, regions: &mut [(&str, &mut [u8])]) -> Result<()> {
+        let source =
+            self.source.take().ok_or_else(|| invalid("there is no wave to restore, or it has been restored"))?;
+        let filled = source.messages().and_then(|messages| {
+            source.fill(regions)?;
+            let mut engine = self.channel.lock();
+            messages.into_iter().for_each(|(sender, bits, payload)| engine.import_message(sender, bits, payload));
+            Ok(())
+        });
+        // Nobody may send before everybody has imported, or a new message could overtake a saved one.
+        self.inbox.push(Input::Arrive(Purpose::Reload));
+        match self.next_turn() {
+            Turn::Over(Outcome::Failed(cause)) => filled.and(Err(system(cause))),
+            _ => filled,
+        }
+    }
+
+    /// Saves the named regions of every rank, and the messages that have been sent and not received, as one wave.
+    /// Every rank must call it, and it returns once the wave is durable.
+    ///
+    /// # Errors
+    /// At every rank, if any rank has a receive pending, names its regions badly, or cannot write. The job can go on.
+    pub fn save(&mut self, regions: &[(&str, &[u8])]) -> Result<Saved> {
+        self.inbox.push(Input::Arrive(Purpose::Save));
+        loop {
+            match self.next_turn() {
+                Turn::Write(folder) => {
+                    let messages = registered::messages_of(&mut self.channel.lock());
+                    let files = messages.and_then(|it| registered::write(&folder, self.channel.rank(), regions, &it));
+                    self.inbox.push(Input::Written(files));
+                }
+                Turn::Over(Outcome::Committed { saved, .. }) => return Ok(saved),
+                Turn::Over(Outcome::Failed(cause)) => return Err(system(cause)),
+                _ => return Err(Error::new(ErrorKind::Closed, "the job is ending")),
+            }
+        }
+    }
+
+    /// Waits until every rank has called it, so that the channel can be closed with no wave under way. While it
+    /// waits for ranks that are still at work, the job can still be saved.
+    pub fn finish(self) {
+        self.inbox.push(Input::Arrive(Purpose::End));
+        self.next_turn();
+    }
+
+    fn next_turn(&self) -> Turn {
+        self.channel.lock().wait_until(|_| self.inbox.has_turn());
+        self.inbox.take_turn().expect("only this thread takes it")
+    }
+}
+
+impl Drop for Checkpoints {
+    fn drop(&mut self) {
+        self.inbox.close();
+    }
+}

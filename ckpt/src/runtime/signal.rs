@@ -1,0 +1,108 @@
+//! The signal that asks for a checkpoint, and the bell that wakes the checkpoint thread.
+
+use std::os::fd::{AsRawFd, OwnedFd};
+use std::sync::atomic::{AtomicBool, AtomicI32, Ordering::SeqCst};
+use std::time::Duration;
+
+use netmod::{Error, ErrorKind, Result};
+use rustix::event::{EventfdFlags, PollFd, PollFlags, eventfd, poll};
+
+use crate::error::OrCannot;
+
+/// The signals that a batch system can be told to send, and that a program can survive.
+const SIGNALS: [(&str, i32); 7] = {
+    use libc::*;
+    [
+        ("USR1", SIGUSR1),
+        ("USR2", SIGUSR2),
+        ("TERM", SIGTERM),
+        ("HUP", SIGHUP),
+        ("XCPU", SIGXCPU),
+        ("URG", SIGURG),
+        ("ALRM", SIGALRM),
+    ]
+};
+
+static WAS_SIGNALLED: AtomicBool = AtomicBool::new(false);
+static BELL: AtomicI32 = AtomicI32::new(-1);
+
+/// The number of the signal that `NEMESIA_CKPT_SIGNAL` names: `USR1`, `sigusr1` and `10` are the same.
+pub fn parse_signal(text: &str) -> Result<i32> {
+    let upper = text.trim().to_ascii_uppercase();
+    let name = upper.strip_prefix("SIG").unwrap_or(&upper);
+    let found = SIGNALS.iter().find(|(known, number)| *known == name || name.parse() == Ok(*number));
+    found.map(|(_, number)| *number).ok_or_else(|| {
+        let names = SIGNALS.map(|(name, _)| name).join(", ");
+        Error::new(ErrorKind::Settings, format_args!("{text:?} is no checkpoint signal; expected one of {names}"))
+    })
+}
+
+/// Wakes a thread, from another thread or from a signal handler.
+pub(crate) struct Bell(OwnedFd);
+
+impl Bell {
+    pub fn new() -> Result<Self> {
+        eventfd(0, EventfdFlags::CLOEXEC | EventfdFlags::NONBLOCK).map(Self).or_failed_to("make an eventfd")
+    }
+
+    pub fn ring(&self) {
+        // It fails only if it has been rung so often that it needs no more.
+        let _ = rustix::io::write(&self.0, &1u64.to_ne_bytes());
+    }
+
+    /// May return early.
+    pub fn wait(&self, limit: Option<Duration>) {
+        let limit = limit.and_then(|limit| limit.try_into().ok());
+        let _ = poll(&mut [PollFd::new(&self.0, PollFlags::IN)], limit.as_ref());
+        let _ = rustix::io::read(&self.0, &mut [0; 8]);
+    }
+
+    /// Makes `signal` ring this bell and set what [`take_signal`] reads.
+    pub fn ring_on(&self, signal: i32) {
+        extern "C" fn note(_signal: i32) {
+            WAS_SIGNALLED.store(true, SeqCst);
+            // SAFETY: `write` may be called in a handler, and the interrupted code gets its `errno` back.
+            unsafe {
+                let errno = *libc::__errno_location();
+                libc::write(BELL.load(SeqCst), 1u64.to_ne_bytes().as_ptr().cast(), 8);
+                *libc::__errno_location() = errno;
+            }
+        }
+        BELL.store(self.0.as_raw_fd(), SeqCst);
+        // SAFETY: the handler is safe at any point of any thread.
+        unsafe { libc::signal(signal, note as *const () as libc::sighandler_t) };
+    }
+}
+
+impl Drop for Bell {
+    fn drop(&mut self) {
+        let _ = BELL.compare_exchange(self.0.as_raw_fd(), -1, SeqCst, SeqCst);
+    }
+}
+
+/// Whether the signal has come since the last call.
+pub(crate) fn take_signal() -> bool {
+    WAS_SIGNALLED.swap(false, SeqCst)
+}
+
+/// Runs `spawn` with all signals blocked, so that the thread that it starts never runs the program's handlers.
+pub(crate) fn with_signals_blocked<T>(spawn: impl FnOnce() -> T) -> T {
+    // SAFETY: an all-zero set is valid, and the calls write only to these two.
+    unsafe {
+        let (mut all, mut before) = (std::mem::zeroed(), std::mem::zeroed());
+        libc::sigfillset(&mut all);
+        libc::pthread_sigmask(libc::SIG_SETMASK, &all, &mut before);
+        let result = spawn();
+        libc::pthread_sigmask(libc::SIG_SETMASK, &before, std::ptr::null_mut());
+        result
+    }
+}
+
+#[cfg(test)]
+#[test]
+fn a_signal_is_read_as_users_type_it() {
+    for text in ["USR1", " sigusr1\r\n", "SIGUSR1", "10"] {
+        assert_eq!(parse_signal(text), Ok(libc::SIGUSR1));
+    }
+    assert!(parse_signal("KILL").unwrap_err().to_string().contains("USR1, USR2"));
+}

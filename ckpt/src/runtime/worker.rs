@@ -1,0 +1,328 @@
+//! The checkpoint thread: feeds the state machines, and carries out their actions.
+#![forbid(unsafe_code)]
+
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+use netmod::oob::{Plane, Replier};
+use netmod::settings::Settings;
+use netmod::{Channel, HandlerId, Rank, Result};
+
+use super::inbox::{Inbox, Input, NOTICES, Turn, tag_of};
+use super::keeper::{Keeper, warn};
+use super::process::Aftermath;
+use super::{parse_signal, process, signal};
+use crate::command::{Reply, Timing, encode};
+use crate::criu::{self, Criu, Dumped, Restart};
+use crate::error::invalid;
+use crate::registered::Source;
+use crate::store::{FileRecord, ImageKind, Store};
+use crate::wave::{Action, Image, Markers, Outcome, Plan, Protocol, Purpose, Sum};
+use netmod::shared::Segments;
+
+/// How long one round of counting may go on making progress, and how long one that found none to make rests.
+const COUNTING_STEP: Duration = Duration::from_micros(200);
+
+pub(super) struct Worker {
+    pub channel: Channel,
+    pub plane: Plane,
+    settings: Settings,
+    protocol: Protocol,
+    markers: HandlerId<Markers>,
+    keeper: Keeper,
+    segments: Segments,
+    /// The commands that wait for an outcome, each with whether it wants the job stopped.
+    clients: Vec<(Replier, bool)>,
+    /// What the application waits for.
+    awaited: Option<Purpose>,
+    under_way: Option<(Plan, Instant)>,
+    timing: Timing,
+    /// When the timer was last wound.
+    last_wave: Instant,
+    /// Why there will be no more waves.
+    refusal: Option<String>,
+}
+
+impl Worker {
+    pub fn new(channel: &Channel, segments: Segments, source: Option<&Source>) -> Result<Self> {
+        let settings = channel.settings();
+        let mut keeper = Keeper::new(settings);
+        if let Some(Source { store, manifest, .. }) = source {
+            keeper.continue_from(store, manifest, settings);
+        }
+        Ok(Self {
+            plane: channel.plane().ok_or_else(|| invalid("checkpoints need a channel with a control plane"))?.clone(),
+            markers: Markers::register(&mut channel.lock())?,
+            channel: channel.clone(),
+            settings: settings.clone(),
+            protocol: Protocol::new(channel.rank(), channel.size()),
+            keeper,
+            segments,
+            clients: Vec::new(),
+            awaited: None,
+            under_way: None,
+            timing: Timing::default(),
+            last_wave: Instant::now(),
+            refusal: None,
+        })
+    }
+
+    pub fn signal(&self) -> Result<Option<i32>> {
+        self.settings.ckpt_signal.as_deref().map(parse_signal).transpose()
+    }
+
+    pub fn has_timer(&self) -> bool {
+        self.time_to_next_wave().is_some()
+    }
+
+    fn is_coordinator(&self) -> bool {
+        self.protocol.coordinator.is_some()
+    }
+
+    fn time_to_next_wave(&self) -> Option<Duration> {
+        let is_armed = self.is_coordinator() && self.under_way.is_none() && self.refusal.is_none();
+        let every = self.settings.ckpt_every.filter(|every| is_armed && !every.is_zero())?;
+        Some(every.saturating_sub(self.last_wave.elapsed()))
+    }
+
+    pub fn run(mut self, inbox: &Inbox) {
+        loop {
+            let input = match inbox.pop() {
+                Some(Input::Quit) => return,
+                Some(input) => input,
+                None if signal::take_signal() => Input::Request,
+                None if self.time_to_next_wave() == Some(Duration::ZERO) => {
+                    self.last_wave = Instant::now();
+                    Input::Request
+                }
+                None => {
+                    inbox.bell.wait(self.time_to_next_wave());
+                    continue;
+                }
+            };
+            let mut actions = VecDeque::from(self.take_in(inbox, input));
+            while let Some(action) = actions.pop_front() {
+                match self.perform(inbox, action) {
+                    Ok(next) => actions.extend(next),
+                    Err(error) => {
+                        actions.clear();
+                        self.give_up(inbox, error.to_string());
+                    }
+                }
+            }
+        }
+    }
+
+    fn take_in(&mut self, inbox: &Inbox, input: Input) -> Vec<Action> {
+        let actions = match input {
+            Input::Notice(notice) => self.protocol.notice(notice),
+            Input::Total { sum, round, total } => self.protocol.total(sum, round, total),
+            Input::Request => Vec::from_iter(self.protocol.participant.request(false)),
+            Input::Command { mut client, stop } => {
+                if let Some((plan, _)) = &self.under_way {
+                    client.reply(&encode(&Reply::Started(plan.clone())));
+                }
+                self.clients.push((client, stop));
+                Vec::from_iter(self.protocol.participant.request(stop))
+            }
+            Input::Arrive(purpose) => {
+                self.awaited = Some(purpose);
+                Vec::from_iter(self.protocol.participant.arrive(purpose))
+            }
+            Input::Written(files) => {
+                let image = self.hand_in(files);
+                vec![self.protocol.participant.saved(image)]
+            }
+            Input::Broken(cause) => {
+                self.refusal.get_or_insert(cause);
+                Vec::new()
+            }
+            Input::Quit => Vec::new(),
+        };
+        match self.refusal.clone() {
+            Some(cause) => {
+                self.give_up(inbox, cause);
+                Vec::new()
+            }
+            None => actions,
+        }
+    }
+
+    /// Lets the job run on, and answers all who wait, now that no wave can complete.
+    fn give_up(&mut self, inbox: &Inbox, cause: String) {
+        if self.under_way.take().is_some() {
+            self.channel.lock().with_handler(self.markers, Markers::abandon);
+        }
+        self.answer_clients(&Reply::Failed(cause.clone()), |_| true);
+        if self.awaited.take().is_some() {
+            self.wake_application(inbox, Turn::Over(Outcome::Failed(cause.clone())));
+        }
+        self.refusal = Some(cause);
+    }
+
+    fn perform(&mut self, inbox: &Inbox, action: Action) -> Result<Option<Action>> {
+        match action {
+            Action::ToCoordinator(notice) => self.plane.post(Rank(0), NOTICES, &[&encode(&notice)])?,
+            Action::ToAll(notice) => self.plane.broadcast(NOTICES, &[&encode(&notice)])?,
+            Action::Add { sum, round, value } => self.plane.sum(tag_of(sum), round, &[value])?,
+            Action::Reserve(kind) => {
+                let plan = self.check_means(kind).and_then(|()| self.keeper.reserve(kind));
+                let plan = plan.map_err(|error| error.to_string());
+                return Ok(self.protocol.coordinator.as_mut().and_then(|it| it.reserved(plan)));
+            }
+            Action::Conclude { plan, failure } => {
+                let saved = self.keeper.conclude(&plan, self.channel.size(), failure);
+                return Ok(self.protocol.coordinator.as_mut().and_then(|it| it.concluded(saved)));
+            }
+            Action::Pause(plan) => {
+                (self.under_way, self.timing) = (Some((plan.clone(), Instant::now())), Timing::default());
+                self.channel.lock().with_handler(self.markers, |markers, core| markers.pause(core, plan.wave));
+                let started = encode(&Reply::Started(plan));
+                self.clients.iter_mut().for_each(|(client, _)| _ = client.reply(&started));
+            }
+            Action::Count { round } => return Ok(Some(Action::Add { sum: Sum::InFlight, round, value: self.count() })),
+            Action::Save(plan) => return Ok(self.save(inbox, &plan).map(|it| self.protocol.participant.saved(it))),
+            Action::Finish(kind, outcome) => self.finish(inbox, kind, outcome),
+            Action::End => {
+                if self.is_coordinator() {
+                    self.keeper.say_farewell();
+                }
+                self.awaited = None;
+                self.give_up(inbox, "the job is ending".into());
+                self.wake_application(inbox, Turn::End);
+            }
+        }
+        Ok(None)
+    }
+
+    /// Finds out early, before the job is paused, that a wave cannot be saved.
+    fn check_means(&self, kind: ImageKind) -> Result<()> {
+        match kind {
+            ImageKind::Registered => Ok(()),
+            _ if self.channel.job().is_in_process() => Err(invalid("the ranks are threads of one process")),
+            _ => Criu::find(&self.settings).map(drop),
+        }
+    }
+
+    fn count(&self) -> u64 {
+        let start = Instant::now();
+        let mut engine = self.channel.lock();
+        let was_busy = engine.progress();
+        while engine.progress() && start.elapsed() < COUNTING_STEP {}
+        let share = engine.with_handler(self.markers, |markers, core| markers.in_flight(core));
+        drop(engine);
+        if !was_busy && self.elapsed() > 10 * COUNTING_STEP {
+            std::thread::sleep(COUNTING_STEP);
+        }
+        share
+    }
+
+    fn elapsed(&self) -> Duration {
+        self.under_way.as_ref().map_or(Duration::ZERO, |(_, start)| start.elapsed())
+    }
+
+    /// `None` if the application has been asked to do it.
+    fn save(&mut self, inbox: &Inbox, plan: &Plan) -> Option<Image> {
+        if plan.kind == ImageKind::Transparent {
+            let image = self.save_process(inbox, plan);
+            // A rank with no network cannot go on, nor tell anyone but the launcher.
+            let job = self.channel.job();
+            return Some(image.unwrap_or_else(|error| {
+                job.abort(1, &format!("nemesia: rank {} cannot rejoin its job after a checkpoint: {error}", job.rank()))
+            }));
+        }
+        self.timing.quiesce = self.elapsed();
+        match Store::new(&plan.folder).begin_image(plan.wave, self.channel.rank()) {
+            Ok(folder) => {
+                self.wake_application(inbox, Turn::Write(folder));
+                None
+            }
+            Err(error) => Some(self.hand_in(Err(error))),
+        }
+    }
+
+    fn save_process(&mut self, inbox: &Inbox, plan: &Plan) -> Result<Image> {
+        process::leave_network(&self.channel)?;
+        self.timing.quiesce = self.elapsed();
+        let (store, old, criu) = (Store::new(&plan.folder), self.channel.job(), Criu::find(&self.settings));
+        let save = || criu?.dump_self(&store.begin_image(plan.wave, old.rank())?, old.launcher_socket());
+        let Aftermath { dumped, job, since } = process::dump(&self.channel, &self.segments, save)?;
+        if let Ok(Dumped::Restored(restart)) = &dumped {
+            self.come_back(inbox, restart)?;
+        }
+        self.channel.rejoin(job, &self.settings)?;
+        self.timing.resume = since.elapsed();
+        Ok(match dumped {
+            Ok(Dumped::Restored(_)) => Image::Restored,
+            saved => self.hand_in(saved.and_then(|_| criu::seal(&store.rank_folder(plan.wave, old.rank())))),
+        })
+    }
+
+    fn hand_in(&self, files: Result<Vec<FileRecord>>) -> Image {
+        let job = self.channel.job();
+        let plan = self.under_way.as_ref().map(|(plan, _)| plan).ok_or_else(|| invalid("the wave was given up"));
+        match plan.and_then(|plan| self.keeper.hand_in(&job, plan, files?)) {
+            Ok(()) => Image::Durable,
+            Err(error) => Image::Failed(format!("{}: {error}", job.describe(job.rank()))),
+        }
+    }
+
+    fn come_back(&mut self, inbox: &Inbox, restart: &Restart) -> Result<()> {
+        self.clients.clear();
+        inbox.forget_commands();
+        signal::take_signal();
+        let before = std::mem::replace(&mut self.settings, process::adopt(restart)?);
+        self.settings.ckpt_every = self.settings.ckpt_every.or(before.ckpt_every);
+        if let Some(signal) = self.signal()? {
+            inbox.bell.ring_on(signal);
+        }
+        if let Some((store, wave)) = Store::of_wave(&restart.wave_folder).filter(|_| self.is_coordinator()) {
+            self.keeper.continue_from(&store, &store.manifest(wave)?, &self.settings);
+        }
+        Ok(())
+    }
+
+    fn finish(&mut self, inbox: &Inbox, kind: ImageKind, outcome: Outcome) {
+        self.timing.save = self.elapsed().saturating_sub(self.timing.quiesce + self.timing.resume);
+        if let Outcome::Committed { saved, stop: true } = outcome {
+            if self.is_coordinator() {
+                self.keeper.say_farewell();
+                warn(Err(format_args!("the job was saved in {} and has stopped", saved.folder.display())));
+            }
+            let reply = encode(&Reply::Saved(saved, self.timing));
+            self.clients.iter_mut().for_each(|(client, _)| _ = client.reply(&reply));
+            process::stop(&self.channel, kind);
+        }
+        self.last_wave = Instant::now();
+        self.under_way = None;
+        self.channel.lock().with_handler(self.markers, Markers::resume);
+        self.timing.resume += self.last_wave.elapsed();
+        match &outcome {
+            Outcome::Committed { saved, .. } => {
+                self.answer_clients(&Reply::Saved(saved.clone(), self.timing), |stop| !stop)
+            }
+            Outcome::Failed(cause) => {
+                if self.is_coordinator() {
+                    warn(Err(format_args!("a checkpoint failed, and the job runs on: {cause}")));
+                }
+                self.answer_clients(&Reply::Failed(cause.clone()), |_| true);
+            }
+            Outcome::Restarted | Outcome::Reloaded => {}
+        }
+        if kind == ImageKind::Registered && self.awaited.take_if(|purpose| *purpose != Purpose::End).is_some() {
+            self.wake_application(inbox, Turn::Over(outcome));
+        }
+    }
+
+    /// Answers and dismisses the commands that `is_satisfied` accepts, given whether they want the job stopped.
+    fn answer_clients(&mut self, reply: &Reply, is_satisfied: impl Fn(bool) -> bool) {
+        for (mut client, _) in self.clients.extract_if(.., |(_, stop)| is_satisfied(*stop)) {
+            client.reply(&encode(reply));
+        }
+    }
+
+    fn wake_application(&self, inbox: &Inbox, turn: Turn) {
+        inbox.give_turn(turn);
+        self.channel.lock().signal();
+    }
+}

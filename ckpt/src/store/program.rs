@@ -1,0 +1,45 @@
+//! What this process is running: its command, and the files that its code comes from.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use netmod::Result;
+
+use super::{FileRecord, RankImage};
+use crate::error::OrCannot;
+
+/// How the kernel marks the path of a file that has since been removed or replaced.
+const DELETED: &str = " (deleted)";
+
+impl RankImage {
+    /// Describes this process, whose image consists of `files`.
+    pub(crate) fn of_this_process(host: String, started_in: PathBuf, files: Vec<FileRecord>) -> Result<Self> {
+        let maps = std::fs::read("/proc/self/maps").or_failed_to("list this process's libraries")?;
+        let maps = String::from_utf8_lossy(&maps);
+        let paths: BTreeSet<_> = maps.lines().filter_map(code_file).collect();
+        let program = std::env::current_exe().or_failed_to("find this program")?;
+        let program = program.to_string_lossy();
+        Ok(Self {
+            host,
+            program: program.trim_end_matches(DELETED).into(),
+            arguments: std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect(),
+            started_in,
+            code: paths.into_iter().map(|path| FileRecord::take(Path::new("/"), path)).collect::<Result<_>>()?,
+            files,
+        })
+    }
+}
+
+/// The file behind a line of `/proc/self/maps`, if it is mapped as code and still has its name.
+fn code_file(line: &str) -> Option<&Path> {
+    let is_code = line.split(' ').nth(1)?.ends_with("xp");
+    let path = Path::new(&line[line.find('/')?..]);
+    (is_code && !line.ends_with(DELETED) && path.is_file()).then_some(path)
+}
+
+impl FileRecord {
+    /// Checks that a program or library is still the one that was running.
+    pub(crate) fn check_code(&self) -> Result<()> {
+        self.check(Path::new("/")).map_err(|error| error.context("the program or a library has changed"))
+    }
+}
