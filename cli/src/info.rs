@@ -32,6 +32,10 @@ pub fn run() -> anyhow::Result<ExitCode> {
         Err(error) => writeln!(out, "  unavailable: {error}")?,
     }
 
+    writeln!(out, "\n{HEADING}Checkpoints{HEADING:#}")?;
+    writeln!(out, "  transparent  {}", crate::checkpoints::availability(&settings))?;
+    writeln!(out, "  registered   available")?;
+
     writeln!(out, "\n{HEADING}Settings{HEADING:#}")?;
     let defaults = Settings::default();
     let wrapping = textwrap::Options::new(100).initial_indent("      ").subsequent_indent("      ");

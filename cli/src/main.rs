@@ -3,6 +3,7 @@
 //! Each subcommand is a module with its `Args` and a `run` that returns the exit status. An error is
 //! printed here, once, and gives [`OWN_FAILURE`].
 
+mod checkpoints;
 mod info;
 mod launch;
 mod run;
@@ -27,6 +28,7 @@ Examples:
 Exit status:
   0      success
   2      the command line was wrong
+  75     the job was saved and stopped
   125    nemesia itself failed; the reason is on standard error
   other  the job's own status";
 
@@ -44,6 +46,14 @@ enum Command {
     Run(run::Args),
     /// Show what each rank of a running job waits for, and name a deadlock
     Status(status::Args),
+    /// Save a running job, with its messages in flight
+    Checkpoint(checkpoints::save::Args),
+    /// Carry on from a checkpoint, here or on other hosts
+    Restart(checkpoints::restart::Args),
+    /// List the checkpoints in a folder
+    Images(checkpoints::images::Args),
+    #[command(hide = true)]
+    RestoreRank(checkpoints::restart::RankArgs),
     /// Show the devices, the network providers and every setting
     Info,
     /// Print the completion script for a shell
@@ -59,6 +69,10 @@ fn dispatch(command: Command) -> anyhow::Result<ExitCode> {
     match command {
         Command::Run(args) => run::run(args),
         Command::Status(args) => status::run(args),
+        Command::Checkpoint(args) => checkpoints::save::run(args),
+        Command::Restart(args) => checkpoints::restart::run(args),
+        Command::Images(args) => checkpoints::images::run(args),
+        Command::RestoreRank(args) => checkpoints::restart::run_rank(args),
         Command::Info => info::run(),
         Command::Completions { shell } => {
             let mut script = Vec::new();

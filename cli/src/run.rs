@@ -1,11 +1,9 @@
 //! `nemesia run`: becomes the launcher, so that the job's signals and status are the launcher's own.
 
 use std::ffi::OsString;
-use std::os::unix::process::CommandExt;
 use std::process::ExitCode;
 
-use anyhow::Context;
-
+use crate::checkpoints::{policy::Policy, restart::placement_in};
 use crate::launch::{self, Launcher};
 
 const EXAMPLES: &str = "\
@@ -26,21 +24,24 @@ pub struct Args {
     #[arg(required = true, trailing_var_arg = true, allow_hyphen_values = true)]
     #[arg(value_name = "ARGUMENTS", value_hint = clap::ValueHint::CommandWithArguments)]
     arguments: Vec<OsString>,
+
+    #[command(flatten)]
+    policy: Policy,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     launch::refuse_other_abi(&args.arguments)?;
     let mut command = args.launcher.command()?;
     launch::preload(&mut command)?;
-    let error = command.args(&args.arguments).exec();
-    Err(error).with_context(|| format!("cannot start {}", command.get_program().display()))
+    command.args(&args.arguments);
+    args.policy.launch(command, &placement_in(&args.arguments), None)
 }
 
-/// Moves the options of `run` that stand among the launcher's, as in `run -n 4 --mpiexec X ./app`,
+/// Moves the options of `run` and `restart` that stand among the launcher's, as in `run -n 4 --mpiexec X ./app`,
 /// to the front, where the parser looks for them. Whatever follows the program is left alone.
 pub fn own_options_first(arguments: Vec<OsString>, cli: &clap::Command) -> Vec<OsString> {
-    let run = cli.find_subcommand("run");
-    let Some(run) = run.filter(|_| arguments.get(1).is_some_and(|word| word == "run")) else {
+    let name = arguments.get(1).filter(|word| *word == "run" || *word == "restart");
+    let Some(run) = name.and_then(|name| cli.find_subcommand(name)) else {
         return arguments;
     };
     let mut words = arguments.into_iter();
