@@ -470,6 +470,13 @@ extern MPI_F08_status *MPI_F08_STATUSES_IGNORE;
     type name parameters;                    \
     type P##name parameters
 
+NEMESIA_CALL(int, MPIX_Ckpt_get_size, (const char *name, MPI_Aint *size, int *flag));
+NEMESIA_CALL(int, MPIX_Ckpt_register, (const char *name, void *base, MPI_Aint size));
+NEMESIA_CALL(int, MPIX_Ckpt_request, (void));
+NEMESIA_CALL(int, MPIX_Ckpt_restarting, (int *flag));
+NEMESIA_CALL(int, MPIX_Ckpt_restore, (void));
+NEMESIA_CALL(int, MPIX_Ckpt_save, (void));
+NEMESIA_CALL(int, MPIX_Ckpt_unregister, (const char *name));
 NEMESIA_CALL(int, MPI_Abort, (MPI_Comm comm, int errorcode));
 NEMESIA_CALL(int, MPI_Add_error_class, (int *errorclass));
 NEMESIA_CALL(int, MPI_Add_error_code, (int errorclass, int *errorcode));

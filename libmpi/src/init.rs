@@ -64,6 +64,8 @@ fn init(thread_level: c_int) -> Result<()> {
     };
     let world = World::new(Channel::open(Job::join()?, tool::settings()?)?)?;
     comm::predefine(world);
+    #[cfg(feature = "ckpt")]
+    crate::checkpoint::attach(world)?;
     info::describe_job(world.job().size(), level_name)?;
     STARTED.get_or_init(|| Started { world, thread_level, main_thread: this_thread() });
     Ok(())
@@ -85,6 +87,8 @@ mpi_calls! {
         for handle in [MPI_COMM_SELF, MPI_COMM_WORLD] {
             comm::get(handle)?.attributes.clear(handle)?;
         }
+        #[cfg(feature = "ckpt")]
+        crate::checkpoint::finish();
         world.finalize()?;
         comm::free(MPI_COMM_SELF)?;
         comm::free(MPI_COMM_WORLD)?;

@@ -10,6 +10,8 @@ mod abi;
 mod argument;
 mod attribute;
 mod collective;
+#[cfg(feature = "ckpt")]
+mod checkpoint;
 mod comm;
 mod construct;
 mod datatype;
