@@ -39,6 +39,15 @@ impl Network {
     }
 }
 
+/// Two hosts that are network namespaces, as `scripts/two-hosts` makes them: `host-a` and `host-b`, with two slots each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Namespaces {
+    /// Each has only the link to the other.
+    Plain,
+    /// Each also has a bridge, with the same address on both.
+    WithDecoy,
+}
+
 /// A job to launch: by default two ranks on shared memory, for at most two minutes.
 ///
 /// With `MPI_TESTS_VALGRIND` set, C programs run under Valgrind.
@@ -49,6 +58,7 @@ pub struct Job {
     environment: Vec<(OsString, OsString)>,
     ranks: usize,
     network: Network,
+    namespaces: Option<Namespaces>,
     seconds: u32,
 }
 
@@ -57,7 +67,15 @@ impl Job {
     pub fn new(program: impl AsRef<OsStr>) -> Self {
         let (launcher_arguments, environment) = Default::default();
         let program = vec![program.as_ref().into()];
-        Self { program, launcher_arguments, environment, ranks: 2, network: Network::Shm, seconds: 120 }
+        Self {
+            program,
+            launcher_arguments,
+            environment,
+            ranks: 2,
+            network: Network::Shm,
+            namespaces: None,
+            seconds: 120,
+        }
     }
 
     /// Sets the number of ranks.
@@ -68,6 +86,11 @@ impl Job {
     /// Sets the network.
     pub fn on(self, network: Network) -> Self {
         Self { network, ..self }
+    }
+
+    /// Puts the ranks in network namespaces. Programs find the script that made them in `$TWO_HOSTS`.
+    pub fn across(self, namespaces: Namespaces) -> Self {
+        Self { namespaces: Some(namespaces), ..self }
     }
 
     /// Sets the time after which the job is killed.
@@ -96,9 +119,16 @@ impl Job {
     /// The whole command, for a test that acts while the job runs. The launcher is a child of `timeout`.
     pub fn command(&self) -> Command {
         let mut command = Command::new("timeout");
-        command.args(["--kill-after=5", &self.seconds.to_string()]).arg(prefix().join("bin/nemesia")).arg("run");
-        command.args(["-launcher", "fork", "-localhost", "127.0.0.1", "-n", &self.ranks.to_string()]);
-        if self.network == Network::TwoHosts {
+        command.args(["--kill-after=5", &self.seconds.to_string()]);
+        if let Some(namespaces) = self.namespaces {
+            command.arg(repository().join("scripts/two-hosts"));
+            command.args((namespaces == Namespaces::WithDecoy).then_some("--decoy"));
+        }
+        command.arg(prefix().join("bin/nemesia")).args(["run", "-n", &self.ranks.to_string()]);
+        if self.namespaces.is_none() {
+            command.args(["-launcher", "fork", "-localhost", "127.0.0.1"]);
+        }
+        if self.network == Network::TwoHosts && self.namespaces.is_none() {
             command.args(["-hosts", &format!("127.0.0.1:{0},127.0.0.2:{0}", self.ranks.div_ceil(2))]);
         }
         command.args(&self.launcher_arguments);

@@ -13,4 +13,4 @@ mod build;
 mod job;
 
 pub use build::{c_program, nemesia, prefix, repository, rust_program, scratch, stdout_of};
-pub use job::{Finished, Job, Network};
+pub use job::{Finished, Job, Namespaces, Network};

@@ -5,5 +5,6 @@ mod collectives;
 mod command;
 mod interface;
 mod manual;
+mod networks;
 mod semantics;
 mod toolchains;

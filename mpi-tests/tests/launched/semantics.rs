@@ -2,7 +2,7 @@
 
 use mpi_tests::{Job, Network, rust_program};
 
-const CHECKS: &str = "order wildcards sizes truncation threads fork cancel cancel-race reductions movement";
+pub const CHECKS: &str = "order wildcards sizes truncation threads fork cancel cancel-race reductions movement";
 
 fn hold_on(network: Network) {
     let program = rust_program("semantics");

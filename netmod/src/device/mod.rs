@@ -11,6 +11,9 @@ mod set;
 pub(crate) mod shm;
 pub mod sim;
 
+#[cfg(fuzzing)]
+pub use fabric::exercise as exercise_network;
+
 use std::{os::fd::BorrowedFd, time::Duration};
 
 pub(crate) use set::DeviceSet;

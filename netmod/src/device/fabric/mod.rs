@@ -252,3 +252,17 @@ impl<C: Connector> Drop for Network<C> {
         self.close();
     }
 }
+
+/// Reads arbitrary bytes as a frame and as a greeting, as if they had come from the network.
+#[cfg(any(test, fuzzing))]
+pub fn exercise(bytes: &[u8]) {
+    if let Some((_, packets)) = frame::Packets::of(bytes) {
+        let read = packets.flatten().map(|(header, payload)| size_of_val(&header) + payload.len());
+        assert!(read.sum::<usize>() < bytes.len());
+    }
+    let membership = greeting::Membership::by_secret([0; 16]);
+    match greeting::Greeting::check(bytes, &membership) {
+        Ok(read) => assert_eq!(greeting::Greeting::check(&read.encode(&membership), &membership), Ok(read)),
+        Err(reason) => assert!(!reason.to_string().contains(char::is_control)),
+    }
+}

@@ -72,6 +72,11 @@ proptest! {
     }
 
     #[test]
+    fn any_bytes_can_be_read(kept in 0..64_usize, rest in vec(prop_oneof![Just(0), any::<u8>()], 0..200)) {
+        crate::device::fabric::exercise(&[&GREETING.encode(&Membership::by_secret([0; 16]))[..kept], &rest].concat());
+    }
+
+    #[test]
     fn the_receives_for_frames_match_no_bulk(key: u64, token: u32, bits in 34..=64_u32) {
         let mask = u64::MAX >> (64 - bits);
         let (wanted, ignore) = tag::any_frame(mask);

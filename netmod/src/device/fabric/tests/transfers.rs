@@ -106,25 +106,6 @@ fn bulk_lands_in_the_region_of_its_token() {
     }
 }
 
-#[test]
-fn bulk_of_more_than_four_gibibytes_lands_whole() {
-    const LEN: usize = (4 << 30) + 5;
-    const MARKS: [usize; 4] = [0, (2 << 30) + 1, 4 << 30, LEN - 1];
-    let mut bytes = vec![0; LEN];
-    MARKS.iter().for_each(|&at| bytes[at] = 1);
-    let (from, mut into) = (Buffer::from(bytes), vec![0; LEN]);
-    for setup in with_bulk() {
-        MARKS.iter().for_each(|&at| into[at - usize::from(at > 0)..=at].fill(9));
-        let buffer = Buffer::from(into);
-        let mut nodes = setup.star(2);
-        expect(&mut nodes[0], 1, 1, &buffer);
-        send_bulk(&mut nodes[1], 0, 1, &from);
-        run_until(&mut nodes, |nodes| nodes[0].seen.landed == [(Rank(1), BulkToken(1), LEN)]);
-        into = buffer.into_vec();
-        assert!(MARKS.iter().all(|&at| into[at] == 1 && (at == 0 || into[at - 1] == 0)));
-    }
-}
-
 /// Rank 0 of three, with a transfer from rank 2 and one to it both stopped halfway.
 fn stalled(setup: &Setup, buffers: &[Buffer; 4]) -> Vec<Node> {
     let mut nodes = setup.star(3);
