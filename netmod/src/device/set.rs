@@ -67,7 +67,8 @@ impl DeviceSet {
     pub fn send_whole(&mut self, lane: Lane, peer: Rank, header: &Header, payload: Payload<'_>) -> Posted {
         match &mut self.shm {
             Some(shm) if lane == Lane::Shm => shm.send_whole(peer, header, payload),
-            _ => self.send_whole_elsewhere(lane, peer, header, payload),
+            // A copy, so that the path above can keep the header in registers.
+            _ => self.send_whole_elsewhere(lane, peer, &{ *header }, payload),
         }
     }
 

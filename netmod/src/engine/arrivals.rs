@@ -109,7 +109,8 @@ impl Inbox for Arrivals {
             let seq = vc.next_in.advance();
             return self.core.whole_message(from, seq, header.bits, payload).unwrap_or_else(|f| self.refuse(from, f));
         }
-        self.other_packet(from, header, payload)
+        // A copy, so that the path above can keep the header in registers.
+        self.other_packet(from, &{ *header }, payload)
     }
 
     fn connected(&mut self, peer: Rank) {

@@ -12,7 +12,7 @@ use super::Guard;
 use crate::{Awaited, Engine, OpId};
 
 /// How many polls go between two looks at the clock.
-const BURST: u32 = 64;
+const BURST: u32 = 128;
 /// After this long with nothing arriving, the core is offered to others between polls.
 const YIELD_AFTER: Duration = Duration::from_micros(20);
 /// A yield that takes longer than this let someone else run.
@@ -75,6 +75,7 @@ impl Guard<'_> {
                 if done(self) {
                     break 'wait true;
                 }
+                std::hint::spin_loop();
             }
             if let Some(met) = self.idle(&mut patience, active, deadline, &mut done) {
                 break met;

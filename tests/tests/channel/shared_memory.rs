@@ -31,26 +31,6 @@ fn every_size_arrives_whole_through_many_laps_of_the_fastbox() {
 }
 
 #[test]
-fn an_old_payload_never_passes_for_a_packet() {
-    // Each line of these payloads starts with the stamp that the line will have a lap later.
-    const RING: u64 = 32 << 10;
-    run_threads(&[0, 0], &sleepy(), |channel| {
-        let line = |line: u64| [[0; 32].as_slice(), &(RING + 64 * line + 1).to_le_bytes(), &[0; 24]].concat();
-        let trap: Vec<u8> = (1..16).flat_map(line).collect();
-        for round in 0..1200 {
-            let message = if round == 0 { trap.clone() } else { vec![round as u8] };
-            if channel.rank().0 == 0 {
-                send(channel, 1, 0, message);
-                receive(channel, 1, 0, 0);
-            } else {
-                assert_eq!(receive(channel, 0, 0, 1000), message);
-                send(channel, 0, 0, Vec::new());
-            }
-        }
-    });
-}
-
-#[test]
 fn more_senders_than_fastboxes_keep_their_order() {
     const SENDERS: u32 = 20;
     let message = |sender: u32, turn: u64| bytes(u64::from(sender) << 32 | turn, (turn as usize % 7).pow(6));

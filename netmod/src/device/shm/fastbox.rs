@@ -1,42 +1,50 @@
 //! A fastbox: a ring of cache lines from one sender to one receiver.
 //!
-//! A record is a stamp, a header and a short payload, so that a small message is one line. The receiver watches the stamp
-//! of the next record and nothing else. A long payload lies in the fastbox's area, and its record says where. Both the
-//! ring and the area have slack after their end, so nothing is ever split in two.
+//! A line holds a stamp, a header and a short payload, so that a small message costs one line's journey. The receiver
+//! watches the stamp of the next line and nothing else. Longer payloads follow each other round the fastbox's area,
+//! which has slack after its end so that none is split in two.
+//!
+//! A store to a line that another core has read stalls every store after it, so the sender asks for lines ahead of use.
 
 use std::{
     ptr::NonNull,
     slice,
     sync::atomic::{
         AtomicU64,
-        Ordering::{Acquire, Relaxed, Release},
+        Ordering::{Acquire, Release},
     },
 };
 
 use memoffset::offset_of;
 
-use super::{PIECE, segment::Alone};
+use super::{PIECE, prefetch, segment::Alone};
 use crate::{
     Malformed,
     device::{Header, Payload},
 };
 
 const LINE: usize = 64;
-const RING: usize = 32 << 10;
-/// The longest payload that lies in the ring.
-const INLINE: usize = (2 << 10) - size_of::<Record>();
+const PAGE: usize = 4096;
+const RECORDS: u64 = 512;
+/// The longest payload that lies in its record.
+const INLINE: usize = 32;
+/// How many records ahead each end prefetches.
+const SENDER_LEAD: u64 = 8;
+const RECEIVER_LEAD: u64 = 4;
+/// After a payload up to this long, the sender prefetches room for another. Longer copies do not read before they write.
+const PREFETCHED: usize = 2 << 10;
 const RING_START: usize = size_of::<Alone<Taken>>();
-const AREA_START: usize = (RING_START + RING + size_of::<Record>() + INLINE).next_multiple_of(4096);
+const AREA_START: usize = (RING_START + RECORDS as usize * LINE).next_multiple_of(PAGE);
 
 /// The bytes of a fastbox whose area has `area` bytes.
 pub const fn size(area: usize) -> usize {
     AREA_START + area + PIECE
 }
 
-/// How far the receiver has come, in bytes ever. The sender looks only when it runs out of room.
+/// How far the receiver has come, ever. The sender looks only when it runs out of room.
 #[repr(C)]
 struct Taken {
-    ring: AtomicU64,
+    records: AtomicU64,
     area: AtomicU64,
 }
 
@@ -45,22 +53,26 @@ struct Record {
     /// [`stamp`] in the low half and the payload's length in the high half. It is written last.
     seal: AtomicU64,
     header: Header,
+    payload: [u8; INLINE],
 }
 
-const _: () = assert!(size_of::<Record>() == 32 && offset_of!(Record, header) == 8);
+const _: () = assert!(size_of::<Record>() == LINE && offset_of!(Record, header) == 8);
 
-/// Tells the record at `position` from those of earlier laps, and from zero.
+/// Tells record number `count` from the one that had its place a lap earlier, and from zero.
 #[inline(always)]
-fn stamp(position: u64) -> u32 {
-    position as u32 | 1
+fn stamp(count: u64) -> u32 {
+    count as u32 | 1
 }
 
-#[inline(always)]
-fn record_size(len: usize) -> u64 {
-    if len <= INLINE { (size_of::<Record>() + len).next_multiple_of(LINE) as u64 } else { LINE as u64 }
+/// Where a payload of `len` bytes starts and ends in the area, if the last one ended at `position`.
+#[inline]
+fn place(position: u64, len: usize) -> (u64, u64) {
+    let start = if len >= PAGE { position.next_multiple_of(PAGE as u64) } else { position };
+    (start, start + len.next_multiple_of(LINE) as u64)
 }
 
 /// A fastbox's bytes.
+#[derive(Clone, Copy)]
 pub struct Memory {
     start: NonNull<u8>,
     area: usize,
@@ -70,7 +82,7 @@ impl Memory {
     /// # Safety
     /// `start` is page-aligned, and the [`size`] bytes there are shared memory that outlives this value.
     pub unsafe fn new(start: NonNull<u8>, area: usize) -> Self {
-        assert!(area.is_power_of_two() && area >= PIECE);
+        assert!(area.is_power_of_two() && area >= PIECE + PAGE);
         Self { start, area }
     }
 
@@ -80,16 +92,15 @@ impl Memory {
         unsafe { self.start.cast().as_ref() }
     }
 
-    /// The record at `position`. The longest one fits from there on.
     #[inline(always)]
-    fn record(&self, position: u64) -> *mut Record {
-        self.start.as_ptr().wrapping_add(RING_START + position as usize % RING).cast()
+    fn record(&self, count: u64) -> *mut Record {
+        self.start.as_ptr().wrapping_add(RING_START + (count % RECORDS) as usize * LINE).cast()
     }
 
     #[inline(always)]
-    fn seal(&self, position: u64) -> &AtomicU64 {
-        // SAFETY: positions are multiples of a line, so the seal is aligned and inside the ring.
-        unsafe { &(*self.record(position)).seal }
+    fn seal(&self, count: u64) -> &AtomicU64 {
+        // SAFETY: the record is aligned and inside the ring.
+        unsafe { &(*self.record(count)).seal }
     }
 
     /// The area's byte at `position`. A whole piece fits from there on.
@@ -101,116 +112,118 @@ impl Memory {
 /// The sending end. There is one for a fastbox.
 pub struct Sender {
     memory: Memory,
-    position: u64,
-    /// The ring is known to be free up to here.
+    sent: u64,
+    /// Records, and bytes of the area, are known to be free up to here.
     free_until: u64,
-    /// Lines before here may start with an old payload, which could pass for a stamp.
-    littered_until: u64,
     area_position: u64,
     area_free_until: u64,
 }
 
 impl Sender {
     pub fn new(memory: Memory) -> Self {
-        Self { memory, position: 0, free_until: 0, littered_until: 0, area_position: 0, area_free_until: 0 }
+        Self { memory, sent: 0, free_until: 0, area_position: 0, area_free_until: 0 }
     }
 
-    /// Sends a packet whose payload is at most a piece, or returns false if there is no room.
+    /// Starts fetching the next record's line, since a packet is likely to follow.
+    #[inline(always)]
+    pub fn expect_push(&self) {
+        prefetch::for_writing(self.memory.record(self.sent));
+    }
+
+    /// Sends a packet, or returns false if there is no room or its payload is over a piece.
     #[inline(always)]
     pub fn push(&mut self, header: &Header, payload: Payload<'_>) -> bool {
+        if self.sent == self.free_until {
+            self.free_until = self.memory.taken().records.load(Acquire) + RECORDS;
+            if self.sent == self.free_until {
+                return false;
+            }
+        }
         let len = payload.len();
         if len > INLINE {
-            return self.push_long(header, payload);
+            return self.push_long(*header, payload);
         }
-        let end = self.position + record_size(len);
-        if !self.has_room(end) {
-            return false;
-        }
-        // SAFETY: the record's lines are free, so they are ours until we seal it.
-        payload.copy_to(unsafe { slice::from_raw_parts_mut(self.memory.record(self.position).add(1).cast(), len) });
-        if len > LINE - size_of::<Record>() {
-            self.littered_until = end + RING as u64;
-        }
-        self.seal(header, len, end);
+        // SAFETY: the record is free, so it is ours until we seal it.
+        payload.copy_to(unsafe { &mut (&mut (*self.memory.record(self.sent)).payload)[..len] });
+        self.seal(header, len);
         true
     }
 
     #[inline(never)]
-    fn push_long(&mut self, header: &Header, payload: Payload<'_>) -> bool {
-        let (len, end) = (payload.len(), self.position + LINE as u64);
-        assert!(len <= PIECE);
-        let area_end = self.area_position + len.next_multiple_of(LINE) as u64;
-        if area_end > self.area_free_until {
+    fn push_long(&mut self, header: Header, payload: Payload<'_>) -> bool {
+        let len = payload.len();
+        let (start, end) = place(self.area_position, len);
+        if end > self.area_free_until {
             self.area_free_until = self.memory.taken().area.load(Acquire) + self.memory.area as u64;
         }
-        if area_end > self.area_free_until || !self.has_room(end) {
+        if len > PIECE || end > self.area_free_until {
             return false;
         }
+        self.expect_push();
         // SAFETY: that part of the area is free, so it is ours until we seal the record.
-        payload.copy_to(unsafe { slice::from_raw_parts_mut(self.memory.in_area(self.area_position), len) });
-        self.area_position = area_end;
-        self.seal(header, len, end);
+        payload.copy_to(unsafe { slice::from_raw_parts_mut(self.memory.in_area(start), len) });
+        self.area_position = end;
+        self.seal(&header, len);
+        if len <= PREFETCHED {
+            let next = self.memory.in_area(end);
+            (0..len).step_by(LINE).for_each(|offset| prefetch::for_writing(next.wrapping_add(offset)));
+        }
         true
     }
 
-    /// Whether the ring is free up to `end`, and for the line after it, whose stamp may need clearing.
     #[inline(always)]
-    fn has_room(&mut self, end: u64) -> bool {
-        if end >= self.free_until {
-            self.free_until = self.memory.taken().ring.load(Acquire) + RING as u64;
-        }
-        end < self.free_until
-    }
-
-    #[inline(always)]
-    fn seal(&mut self, header: &Header, len: usize, end: u64) {
-        if end < self.littered_until {
-            self.memory.seal(end).store(0, Relaxed);
-        }
-        // SAFETY: the record's line is ours until the store below.
-        unsafe { (*self.memory.record(self.position)).header = *header };
-        self.memory.seal(self.position).store((len as u64) << 32 | u64::from(stamp(self.position)), Release);
-        self.position = end;
+    fn seal(&mut self, header: &Header, len: usize) {
+        // SAFETY: the record is ours until the store below.
+        unsafe { (*self.memory.record(self.sent)).header = *header };
+        self.memory.seal(self.sent).store((len as u64) << 32 | u64::from(stamp(self.sent)), Release);
+        self.sent += 1;
+        prefetch::for_writing(self.memory.record(self.sent + SENDER_LEAD));
     }
 }
 
 /// The receiving end. There is one for a fastbox.
 pub struct Receiver {
     memory: Memory,
-    position: u64,
+    received: u64,
     area_position: u64,
 }
 
 impl Receiver {
     pub fn new(memory: Memory) -> Self {
-        Self { memory, position: 0, area_position: 0 }
+        Self { memory, received: 0, area_position: 0 }
     }
 
     /// The length of the next packet's payload, if that packet has come.
     #[inline(always)]
     pub fn peek(&self) -> Option<usize> {
-        let seal = self.memory.seal(self.position).load(Acquire);
-        (seal as u32 == stamp(self.position)).then_some((seal >> 32) as usize)
+        let seal = self.memory.seal(self.received).load(Acquire);
+        (seal as u32 == stamp(self.received)).then_some((seal >> 32) as usize)
+    }
+
+    /// Starts fetching a later record, since packets are coming in a stream.
+    #[inline(always)]
+    pub fn expect_more(&self) {
+        prefetch::for_reading(self.memory.record(self.received + RECEIVER_LEAD));
     }
 
     /// Shows `take` the packet that [`peek`](Self::peek) found, and then frees its room.
     #[inline(always)]
     pub fn pop<R>(&mut self, len: usize, take: impl FnOnce(&Header, &[u8]) -> R) -> Result<R, Malformed> {
-        let record = self.memory.record(self.position);
-        let start = match len {
-            0..=INLINE => record.wrapping_add(1).cast(),
-            _ if len <= PIECE => self.memory.in_area(self.area_position),
-            _ => return Err(Malformed("a packet is longer than a fastbox carries")),
-        };
+        let record = self.memory.record(self.received);
+        let mut start = record.cast::<u8>().wrapping_add(offset_of!(Record, payload));
+        if len > INLINE {
+            if len > PIECE {
+                return Err(Malformed("a packet is longer than a fastbox carries"));
+            }
+            let (position, end) = place(self.area_position, len);
+            (start, self.area_position) = (self.memory.in_area(position), end);
+        }
         // SAFETY: both are within the fastbox, and the sender leaves them alone until we move `taken` past them.
         let (header, payload) = unsafe { ((*record).header, slice::from_raw_parts(start, len)) };
         let result = take(&header, payload);
-        if len > INLINE {
-            self.area_position += len.next_multiple_of(LINE) as u64;
-            self.memory.taken().area.store(self.area_position, Release);
-        }
-        self.position += record_size(len);
-        self.memory.taken().ring.store(self.position, Release);
+        self.received += 1;
+        self.memory.taken().area.store(self.area_position, Release);
+        self.memory.taken().records.store(self.received, Release);
         Ok(result)
     }
 }

@@ -7,7 +7,9 @@
 mod alarm;
 mod doorbell;
 mod fastbox;
+mod outlet;
 mod postbox;
+mod prefetch;
 mod queue;
 mod segment;
 mod setup;
@@ -16,12 +18,13 @@ use std::{
     os::fd::{AsFd, BorrowedFd},
     sync::atomic::{
         self,
-        Ordering::{Acquire, Relaxed, Release},
+        Ordering::{Acquire, Relaxed},
     },
     time::{Duration, Instant},
 };
 
 use doorbell::Doorbell;
+use outlet::{Outlet, Outlets};
 use queue::{Head, Turn};
 use segment::{Control, Segment, View};
 pub(crate) use setup::Announced;
@@ -34,22 +37,10 @@ const PIECE: usize = 16 << 10;
 const LIMITS: Limits = Limits { payload: PIECE, eager: 128 << 10 };
 /// How many packets one poll takes from one fastbox, or from the queue.
 const BATCH: usize = 32;
-/// Where fastboxes are scarce, a sender earns one by sending this many packets.
-const TALKATIVE: u32 = 32;
 /// See [`alarm`].
 const SECOND_LOOK: Duration = Duration::from_millis(1);
 /// A ring can be lost if the system is short of socket buffers.
 const LONGEST_SLEEP: Duration = Duration::from_secs(1);
-
-/// Our way to one rank of the host.
-struct Outlet {
-    fastbox: Option<fastbox::Sender>,
-    control: View<Control>,
-    place: usize,
-    /// Packets to send through the queue before asking for a fastbox. At zero, we have asked.
-    until_fastbox: u32,
-    abandoned: Option<Instant>,
-}
 
 struct Inlet {
     fastbox: fastbox::Receiver,
@@ -57,10 +48,8 @@ struct Inlet {
 }
 
 pub(crate) struct Shm {
-    /// By rank, counted from the host's first; `None` for a rank on another host.
-    outlets: Vec<Option<Box<Outlet>>>,
+    outlets: Outlets,
     ranks: Vec<Rank>,
-    first: Rank,
     place: u32,
     inlets: Vec<Inlet>,
     fastboxes_seen: u32,
@@ -79,19 +68,9 @@ unsafe impl Send for Shm {}
 impl Shm {
     fn new(segment: Segment, doorbell: Doorbell, ranks: &[Rank], rank: Rank) -> Self {
         let place = ranks.binary_search(&rank).expect("a rank is on its own host");
-        let until_fastbox = if ranks.len() - 1 <= segment.plan.fastboxes { 1 } else { TALKATIVE };
-        let mut outlets = Vec::new();
-        for (to, peer) in ranks.iter().enumerate() {
-            outlets.resize_with(peer.index() - ranks[0].index(), || None);
-            let until_fastbox = if to == place { 0 } else { until_fastbox };
-            let outlet =
-                Outlet { fastbox: None, control: segment.control(to), place: to, until_fastbox, abandoned: None };
-            outlets.push(Some(Box::new(outlet)));
-        }
         Self {
-            outlets,
+            outlets: Outlets::new(&segment, ranks, place),
             ranks: ranks.to_vec(),
-            first: ranks[0],
             place: place as u32,
             inlets: Vec::new(),
             fastboxes_seen: 0,
@@ -108,18 +87,13 @@ impl Shm {
         self.ranks.binary_search(&peer).is_ok()
     }
 
-    #[inline(always)]
-    fn outlet(&mut self, peer: Rank) -> Option<&mut Outlet> {
-        self.outlets.get_mut(peer.0.wrapping_sub(self.first.0) as usize)?.as_deref_mut()
-    }
-
     /// Sends an ordinary packet if the peer's fastbox takes it.
     #[inline(always)]
     pub fn send_whole(&mut self, peer: Rank, header: &Header, payload: Payload<'_>) -> Posted {
-        let Some(Outlet { fastbox: Some(fastbox), control, .. }) = self.outlet(peer) else {
-            return if payload.len() <= PIECE { self.send(peer, header, payload) } else { Posted::Full };
+        let Some(Outlet { fastbox: Some(fastbox), control, .. }) = self.outlets.get(peer) else {
+            return if payload.len() <= PIECE { self.send(peer, &{ *header }, payload) } else { Posted::Full };
         };
-        if payload.len() > PIECE || !fastbox.push(header, payload) {
+        if !fastbox.push(header, payload) {
             return Posted::Full;
         }
         if alarm::trip(&control.alarm.0) {
@@ -131,25 +105,8 @@ impl Shm {
     /// Returns false if the peer's doorbell is gone, as it is once the peer has died.
     #[cold]
     fn ring(&mut self, peer: Rank) -> bool {
-        let name = self.outlet(peer).map(|outlet| outlet.control.doorbell.0.load(Relaxed));
+        let name = self.outlets.get(peer).map(|outlet| outlet.control.doorbell.0.load(Relaxed));
         name.is_some_and(|name| self.doorbell.ring(name))
-    }
-
-    fn earn_fastbox(&mut self, peer: Rank) {
-        let Some(outlet) = self.outlet(peer).filter(|outlet| outlet.until_fastbox != 0) else { return };
-        outlet.until_fastbox -= 1;
-        if outlet.until_fastbox != 0 {
-            return;
-        }
-        let place = outlet.place;
-        let control = self.segment.control(place);
-        let index = control.fastboxes_taken.0.fetch_add(1, Relaxed) as usize;
-        if index < self.segment.plan.fastboxes {
-            control.senders.0[index].store(self.place + 1, Relaxed);
-            control.fastboxes_open.0.fetch_or(1 << index, Release);
-            let fastbox = fastbox::Sender::new(self.segment.fastbox(place, index));
-            self.outlet(peer).expect("it was there above").fastbox = Some(fastbox);
-        }
     }
 
     #[inline(always)]
@@ -159,9 +116,14 @@ impl Shm {
             active = self.poll_other_news(inbox);
         }
         for Inlet { fastbox, sender } in &mut self.inlets {
-            for _ in 0..BATCH {
+            for taken in 0..BATCH {
                 let Some(len) = fastbox.peek() else { break };
                 active = true;
+                if taken != 0 {
+                    fastbox.expect_more();
+                } else if let Some(Outlet { fastbox: Some(reply), .. }) = self.outlets.get(*sender) {
+                    reply.expect_push();
+                }
                 match fastbox.pop(len, |header, payload| inbox.packet(*sender, header, payload)) {
                     Ok(true) => {}
                     Ok(false) => break,
@@ -219,7 +181,7 @@ impl Shm {
         self.stalls += 1;
         let Some(&sender) = self.ranks.get(place as usize) else { return true };
         // A child that it forked may keep its doorbell, so a rank that was given up on long ago counts too.
-        let given_up = self.outlet(sender).and_then(|outlet| outlet.abandoned);
+        let given_up = self.outlets.get(sender).and_then(|outlet| outlet.abandoned);
         let gone = given_up.is_some_and(|since| since.elapsed() > LONGEST_SLEEP)
             || (self.stalls.is_multiple_of(256) && !self.ring(sender));
         // It may have published just before it went.
@@ -240,18 +202,17 @@ impl Device for Shm {
         Ok(Link::Ready)
     }
 
+    #[inline(never)]
     fn send(&mut self, peer: Rank, header: &Header, payload: Payload<'_>) -> Posted {
-        self.earn_fastbox(peer);
-        let Some(outlet) = self.outlet(peer) else { return Posted::Full };
-        let place = outlet.place;
+        let Some(outlet) = self.outlets.get(peer) else { return Posted::Full };
+        outlet.earn_fastbox(&self.segment, self.place);
         let sent = match &mut outlet.fastbox {
             Some(fastbox) => fastbox.push(header, payload),
-            None => self.segment.postbox(place).push(self.place, header, payload),
+            None => self.segment.postbox(outlet.place).push(self.place, header, payload),
         };
         // A full mailbox is urgent too: its owner may be away.
-        let control = self.segment.control(place);
         let tripped = if sent && !header.is_urgent() { alarm::trip } else { alarm::trip_urgently };
-        if tripped(&control.alarm.0) {
+        if tripped(&outlet.control.alarm.0) {
             self.ring(peer);
         }
         if sent { Posted::Sent } else { Posted::Full }
@@ -263,13 +224,13 @@ impl Device for Shm {
 
     fn abandon(&mut self, peer: Rank) {
         self.inlets.retain(|inlet| inlet.sender != peer);
-        if let Some(outlet) = self.outlet(peer) {
+        if let Some(outlet) = self.outlets.get(peer) {
             outlet.abandoned.get_or_insert_with(Instant::now);
         }
     }
 
     fn nudge(&mut self, peer: Rank) {
-        if self.outlet(peer).is_some_and(|outlet| alarm::trip_urgently(&outlet.control.alarm.0)) {
+        if self.outlets.get(peer).is_some_and(|outlet| alarm::trip_urgently(&outlet.control.alarm.0)) {
             self.ring(peer);
         }
     }
