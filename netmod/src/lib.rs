@@ -1,4 +1,19 @@
 //! A Nemesis-style channel: virtual connections, packet handlers and Portals-style matching.
+//!
+//! A [`Channel`] joins the job that a launcher started, and sends and receives tagged messages. [`Channel::lock`] gives
+//! its [`Engine`], into which a [`Handler`] plugs protocols of its own. A [`device::Device`] moves the packets.
+//!
+//! ```
+//! use netmod::{Channel, Pattern, SendMode};
+//!
+//! let channel = Channel::join()?;
+//! let incoming = channel.receive(Pattern { source: None, bits: 7, ignore: 0 }, 100)?;
+//! channel.send(channel.rank(), 7, b"hello".to_vec(), SendMode::Standard)?.wait()?;
+//! assert_eq!(incoming.wait()?.bytes, b"hello");
+//! channel.close()?;
+//! # Ok::<(), netmod::Error>(())
+//! ```
+#![warn(missing_docs)]
 
 pub mod arithmetic;
 mod buffer;
