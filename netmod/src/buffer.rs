@@ -203,6 +203,13 @@ impl Region {
         self.start.as_ptr()
     }
 
+    /// Up to `len` bytes of it, from `offset` on.
+    pub(crate) fn part(&self, offset: usize, len: usize) -> Self {
+        assert!(offset <= self.len);
+        // SAFETY: the offset is inside the region.
+        Self { start: unsafe { self.start.add(offset) }, len: len.min(self.len - offset) }
+    }
+
     /// The size in bytes.
     pub fn len(&self) -> usize {
         self.len

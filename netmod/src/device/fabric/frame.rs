@@ -11,8 +11,10 @@ use crate::{Malformed, Rank};
 
 /// The largest payload of a packet.
 pub const PAYLOAD: usize = 64 << 10;
-/// How many bits of a tag the provider must carry.
-pub const TAG_BITS: u32 = 34;
+/// Into how many pieces a bulk transfer is cut at most.
+pub const MAX_PIECES: usize = 32;
+/// How many bits of a tag the provider must carry: two for the kind, then a piece's number and a token.
+pub const TAG_BITS: u32 = 2 + MAX_PIECES.ilog2() + u32::BITS;
 
 const PASS: usize = 16;
 const RECORD: usize = size_of::<Record>();
@@ -44,7 +46,7 @@ impl Pass {
 
 /// The two lowest bits of a tag. The receives that take any frame do not ignore the bit that marks bulk.
 pub mod tag {
-    use super::BulkToken;
+    use super::{BulkToken, MAX_PIECES};
 
     /// The tag of a frame of packets.
     pub const PACKETS: u64 = 0;
@@ -52,9 +54,9 @@ pub mod tag {
     pub const GREETING: u64 = 1;
     const BULK_BIT: u64 = 2;
 
-    /// The tag of one bulk transfer, with as much of the key as fits under `mask`.
-    pub fn bulk(key: u64, token: BulkToken, mask: u64) -> u64 {
-        ((key ^ u64::from(token.0)) << 2 | BULK_BIT) & mask
+    /// The tag of one piece of a bulk transfer, with as much of the key as fits under `mask`.
+    pub fn bulk(key: u64, token: BulkToken, piece: usize, mask: u64) -> u64 {
+        ((key ^ (u64::from(token.0) * MAX_PIECES as u64 + piece as u64)) << 2 | BULK_BIT) & mask
     }
 
     /// The tag and ignore bits that match everything but bulk.

@@ -223,7 +223,7 @@ impl<C: Connector> Device for Network<C> {
         let Some((connector, traffic)) = self.open.as_mut().filter(|_| self.backlog.is_empty()) else {
             return if self.backlog.is_empty() { Sleep::UntilWoken } else { Sleep::NotYet };
         };
-        let for_chores = Sleep::AtMost(if traffic.flush() { SHORT_NAP } else { ROUND });
+        let for_chores = Sleep::AtMost(if traffic.flush() || traffic.is_streaming() { SHORT_NAP } else { ROUND });
         let for_connections = connector.prepare_sleep(traffic);
         if !traffic.domain.may_sleep() || traffic.reap() || !traffic.notices.is_empty() {
             return Sleep::NotYet;

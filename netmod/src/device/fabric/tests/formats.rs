@@ -5,7 +5,7 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::device::WIRE_VERSION;
-use crate::device::fabric::frame::{Frame, PAYLOAD, Packets, Pass, tag};
+use crate::device::fabric::frame::{Frame, MAX_PIECES, PAYLOAD, Packets, Pass, TAG_BITS, tag};
 use crate::device::fabric::greeting::{Greeting, Membership, Unwelcome};
 
 const GREETING: Greeting<'_> =
@@ -77,11 +77,11 @@ proptest! {
     }
 
     #[test]
-    fn the_receives_for_frames_match_no_bulk(key: u64, token: u32, bits in 34..=64_u32) {
+    fn the_receives_for_frames_match_no_bulk(key: u64, token: u32, piece in 0..MAX_PIECES, bits in TAG_BITS..=64_u32) {
         let mask = u64::MAX >> (64 - bits);
         let (wanted, ignore) = tag::any_frame(mask);
         let matches = |tag: u64| tag | ignore == wanted | ignore;
         prop_assert!(matches(tag::GREETING) && matches(tag::PACKETS));
-        prop_assert!(!matches(tag::bulk(key, BulkToken(token), mask)));
+        prop_assert!(!matches(tag::bulk(key, BulkToken(token), piece, mask)));
     }
 }

@@ -4,6 +4,8 @@
 //! frame for the next flush, so that a stream costs few system calls and a conversation no delay.
 #![forbid(unsafe_code)]
 
+mod bulk;
+
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
@@ -13,7 +15,7 @@ use super::frame::{Frame, Packets, Pass, tag};
 use super::provider;
 use super::raw::{Destination, Domain, Done, Endpoint, Operations, Refusal, Work};
 use super::strangers::Strangers;
-use crate::device::{BulkToken, Header, Inbox, Payload, Posted, Region};
+use crate::device::{Header, Inbox, Payload, Posted};
 use crate::{Error, ErrorKind, Rank, Result};
 
 /// How many receives for frames are kept posted.
@@ -42,6 +44,7 @@ struct Peer {
     route: Option<Route>,
     /// Packets that the provider does not have yet.
     open: Option<Frame>,
+    transfers: bulk::Transfers,
     sends: u32,
     /// The poll after which, and the time at which, the last frame was posted.
     last_frame: Option<(u64, Instant)>,
@@ -74,6 +77,8 @@ pub struct Traffic {
     pub strangers: Strangers,
     /// The peers that may have an open frame.
     holding: Vec<Rank>,
+    /// The peers that may have unsent pieces of bulk.
+    streaming: Vec<Rank>,
     /// Frames that are to be posted for receiving.
     unposted: Vec<Frame>,
     spare: Vec<Frame>,
@@ -97,6 +102,7 @@ impl Traffic {
             done: VecDeque::new(),
             notices: VecDeque::new(),
             holding: Vec::new(),
+            streaming: Vec::new(),
             unposted: std::iter::repeat_with(Frame::new).take(RECEIVES).collect(),
             spare: Vec::new(),
             bulk_room: domain.info.max_receives().saturating_sub(RECEIVES),
@@ -126,7 +132,14 @@ impl Traffic {
         let mut key = [0; 8];
         rustix::rand::getrandom(&mut key, rustix::rand::GetRandomFlags::empty())
             .map_err(Error::system("draw a key"))?;
-        let fresh = Peer { key: u64::from_le_bytes(key), route: None, open: None, sends: 0, last_frame: None };
+        let fresh = Peer {
+            key: u64::from_le_bytes(key),
+            route: None,
+            open: None,
+            transfers: Default::default(),
+            sends: 0,
+            last_frame: None,
+        };
         Ok(Pass { rank: peer, key: self.peers.entry(peer).or_insert(fresh).key })
     }
 
@@ -237,24 +250,6 @@ impl Traffic {
         is_flushed && self.post(peer, &to, self.packets_tag, Work::SendFrame(frame))
     }
 
-    /// See [`Device::expect_bulk`](crate::device::Device::expect_bulk).
-    pub fn expect_bulk(&mut self, peer: Rank, token: BulkToken, region: Region) -> bool {
-        let is_possible = self.bulk_room > 0 && region.len() <= self.longest;
-        let Some(state) = self.peers.get(&peer).filter(|_| is_possible) else { return false };
-        let tag = tag::bulk(state.key, token, self.tag_mask);
-        let work = Work::ReceiveBulk(token, region, tag);
-        self.operations.receive(Some(peer), &self.receiver, Some((tag, 0)), work).map(|()| self.bulk_room -= 1).is_ok()
-    }
-
-    /// See [`Device::send_bulk`](crate::device::Device::send_bulk).
-    pub fn send_bulk(&mut self, peer: Rank, token: BulkToken, region: Region) -> Posted {
-        // What is held would otherwise wait behind the whole transfer.
-        self.push_out(peer);
-        let Some(route) = self.route(peer) else { return Posted::Full };
-        let (to, tag) = (route.to.clone(), tag::bulk(route.pass.key, token, self.tag_mask));
-        if self.post(peer, &to, Some(tag), Work::SendBulk(token, region)) { Posted::Sent } else { Posted::Full }
-    }
-
     fn post_receives(&mut self) {
         while let Some(frame) = self.unposted.pop() {
             let (any, work) = (self.packets_tag.map(|_| tag::any_frame(self.tag_mask)), Work::ReceiveFrame(frame));
@@ -283,6 +278,9 @@ impl Traffic {
         while let Some(done) = self.done.pop_front() {
             self.complete(done, inbox);
         }
+        if self.is_streaming() {
+            self.stream();
+        }
         any
     }
 
@@ -302,8 +300,8 @@ impl Traffic {
                 self.lose(peer, ErrorKind::PeerFailed, format_args!("the connection broke: {cause}"));
             }
             (Work::SendFrame(frame), ..) if self.spare.len() < SPARE_FRAMES => self.spare.push(frame),
-            (Work::SendBulk(token, _), Some(peer), _) => inbox.bulk_sent(peer, token),
-            (Work::ReceiveBulk(token, ..), Some(peer), Ok((_, len))) => inbox.bulk_landed(peer, token, len),
+            (Work::SendBulk(token, _), Some(peer), _) => self.piece_sent(peer, token, inbox),
+            (Work::ReceiveBulk(token, ..), Some(peer), Ok((_, len))) => self.piece_landed(peer, token, len, inbox),
             _ => {}
         }
     }
@@ -333,31 +331,6 @@ impl Traffic {
     /// Whether the provider still has something of ours to send.
     pub fn is_sending(&self) -> bool {
         self.operations.is_sending()
-    }
-
-    /// Whether the provider may still touch one of `peer`'s regions.
-    pub fn holds_region_of(&self, peer: Rank) -> bool {
-        self.operations.of(peer).any(|work| matches!(work, Work::ReceiveBulk(..) | Work::SendBulk(..)))
-    }
-
-    /// Stops talking with `peer`, and asks for its receives back. Returns their tags and lengths.
-    pub fn turn_away(&mut self, peer: Rank) -> Vec<(u64, usize)> {
-        self.peers.remove(&peer);
-        self.operations.cancel_receives(peer, &self.receiver);
-        let wanted = |work: &Work| match work {
-            Work::ReceiveBulk(_, region, tag) => Some((*tag, region.len())),
-            _ => None,
-        };
-        self.operations.of(peer).filter_map(wanted).collect()
-    }
-
-    /// Takes a bulk transfer that may still come, which would otherwise block its sender for ever.
-    pub fn discard(&mut self, tag: u64, len: usize) {
-        let mut nowhere = Vec::new();
-        if self.bulk_room > 0 && nowhere.try_reserve_exact(len).is_ok() {
-            let posted = self.operations.receive(None, &self.receiver, Some((tag, 0)), Work::Discard(nowhere));
-            self.bulk_room -= usize::from(posted.is_ok());
-        }
     }
 
     /// Makes sure that nothing more is reported about a peer that was turned away.
