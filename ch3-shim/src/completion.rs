@@ -5,7 +5,7 @@ use netmod::{Completion, Engine, Envelope, Outcome};
 use crate::{Error, Result, Status, envelope, error};
 
 impl From<Envelope> for Status {
-    #[inline]
+    #[inline(always)]
     fn from(message: Envelope) -> Self {
         let (_, source, tag) = envelope::split(message.bits);
         Self { source: source as i32, tag: tag as i32, bytes: message.len, cancelled: false }
@@ -13,13 +13,13 @@ impl From<Envelope> for Status {
 }
 
 /// The status of a finished operation, or its error.
-#[inline]
+#[inline(always)]
 pub fn status_of(engine: &Engine, completion: &Completion) -> Result<Status> {
     status(engine, completion.envelope, completion.outcome, Some(completion.buffer.len()))
 }
 
 /// Like [`status_of`], for an operation whose buffer holds `room` bytes, if that is known.
-#[inline]
+#[inline(always)]
 pub(crate) fn status(engine: &Engine, message: Envelope, outcome: Outcome, room: Option<usize>) -> Result<Status> {
     match outcome {
         Outcome::Done => Ok(message.into()),
@@ -30,6 +30,7 @@ pub(crate) fn status(engine: &Engine, message: Envelope, outcome: Outcome, room:
 }
 
 #[cold]
+#[inline(never)]
 fn truncated(message: Envelope, room: Option<usize>) -> Error {
     let status @ Status { source, tag, bytes, .. } = message.into();
     let buffer = room.map_or("its buffer".into(), |room| format!("{room} bytes"));
@@ -38,6 +39,7 @@ fn truncated(message: Envelope, room: Option<usize>) -> Error {
 }
 
 #[cold]
+#[inline(never)]
 fn failed(engine: &Engine, message: Envelope) -> Error {
     match engine.failure(message.source) {
         Some(cause) => cause.clone().into(),

@@ -18,6 +18,13 @@ pub enum Errhandler {
     User(Arc<dyn UserErrhandler>),
 }
 
+impl Errhandler {
+    /// Whether an error ends the job.
+    pub fn ends_job(&self) -> bool {
+        matches!(self, Self::Fatal | Self::Abort)
+    }
+}
+
 /// An error handler that the program made.
 pub trait UserErrhandler: std::any::Any + Send + Sync {
     /// Reports an error code on the object with this C handle.

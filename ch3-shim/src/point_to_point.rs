@@ -10,7 +10,7 @@ use crate::completion::status_of;
 use crate::envelope::{self, MAX_TAG, SOURCE_FIELD, TAG_FIELD};
 use crate::request::Plain;
 use crate::status::{ANY_SOURCE, ANY_TAG, PROC_NULL};
-use crate::{Comm, Data, Error, Patience, Request, Result, Status, World, error};
+use crate::{Comm, Data, Patience, Request, Result, Status, World, ensure};
 
 /// Where a message goes.
 #[derive(Clone, Copy)]
@@ -37,77 +37,80 @@ pub struct Message {
 }
 
 impl Comm {
-    /// Checks a send's rank and tag. `MPI_PROC_NULL` gives `None`.
-    #[inline]
-    pub fn destination(&self, rank: i32, tag: i32) -> Result<Option<Destination>> {
-        if tag as u32 > MAX_TAG {
-            return Err(wrong_tag(tag));
-        }
-        let Some(peer) = self.peer(rank)? else { return Ok(None) };
-        let bits = envelope::bits(self.contexts.of(rank as u32), self.rank, tag as u32);
-        Ok(Some(Destination { world: self.world, owner: self.handle(), peer, bits }))
+    /// Where a send goes, if its tag is valid and its rank is a process.
+    #[inline(always)]
+    pub fn find_destination(&self, rank: i32, tag: i32) -> Option<Destination> {
+        let (peer, tag) = (self.peer(rank)?, valid_tag(tag)?);
+        let bits = envelope::bits(self.contexts.of(rank as u32), self.rank, tag);
+        Some(Destination { world: self.world, owner: self.handle(), peer, bits })
     }
 
-    /// Checks a receive's rank and tag, which may be wildcards. `MPI_PROC_NULL` gives `None`.
-    #[inline]
-    pub fn origin(&self, rank: i32, tag: i32) -> Result<Option<Origin>> {
-        let (tag, any_tag) = match tag {
-            _ if tag as u32 <= MAX_TAG => (tag as u32, 0),
-            ANY_TAG => (0, TAG_FIELD),
-            _ => return Err(wrong_tag(tag)),
-        };
-        let (source, rank, any_source) = if rank == ANY_SOURCE {
-            (None, 0, SOURCE_FIELD)
-        } else {
-            let Some(peer) = self.peer(rank)? else { return Ok(None) };
-            (Some(peer), rank as u32, 0)
-        };
+    /// What a receive takes, if its tag is valid and its rank is a process. Either may be a wildcard.
+    #[inline(always)]
+    pub fn find_origin(&self, rank: i32, tag: i32) -> Option<Origin> {
+        let (tag, any_tag) = if tag == ANY_TAG { (0, TAG_FIELD) } else { (valid_tag(tag)?, 0) };
+        let (source, rank, any_source) =
+            if rank == ANY_SOURCE { (None, 0, SOURCE_FIELD) } else { (Some(self.peer(rank)?), rank as u32, 0) };
         let bits = envelope::bits(self.contexts.mine(), rank, tag);
         let pattern = Pattern { source, bits, ignore: any_tag | any_source };
-        Ok(Some(Origin { world: self.world, owner: self.handle(), pattern }))
+        Some(Origin { world: self.world, owner: self.handle(), pattern })
     }
 
-    #[inline]
-    fn peer(&self, rank: i32) -> Result<Option<Rank>> {
-        let peers = self.peers();
-        match rank {
-            _ if (rank as u32) < peers.size() => Ok(Some(peers.member(rank as u32))),
-            PROC_NULL => Ok(None),
-            _ => Err(wrong_rank(rank, peers.size())),
+    /// Checks a send's rank and tag. `MPI_PROC_NULL` gives `None`.
+    pub fn destination(&self, rank: i32, tag: i32) -> Result<Option<Destination>> {
+        check_tag(tag)?;
+        self.unless_null(rank, self.find_destination(rank, tag))
+    }
+
+    /// Checks a receive's rank and tag. `MPI_PROC_NULL` gives `None`.
+    pub fn origin(&self, rank: i32, tag: i32) -> Result<Option<Origin>> {
+        if tag != ANY_TAG {
+            check_tag(tag)?;
         }
+        self.unless_null(rank, self.find_origin(rank, tag))
+    }
+
+    #[inline(always)]
+    fn peer(&self, rank: i32) -> Option<Rank> {
+        let peers = self.peers();
+        ((rank as u32) < peers.size()).then(|| peers.member(rank as u32))
+    }
+
+    fn unless_null<T>(&self, rank: i32, found: Option<T>) -> Result<Option<T>> {
+        let last = self.peers().size() - 1;
+        ensure!(found.is_some() || rank == PROC_NULL, Rank, "rank {rank} is not between 0 and {last}");
+        Ok(found)
     }
 }
 
-#[cold]
-#[inline(never)]
-fn wrong_tag(tag: i32) -> Error {
-    error!(Tag, "tag {tag} is not between 0 and {MAX_TAG}")
+#[inline(always)]
+fn valid_tag(tag: i32) -> Option<u32> {
+    Some(tag as u32).filter(|&tag| tag <= MAX_TAG)
 }
 
-#[cold]
-#[inline(never)]
-fn wrong_rank(rank: i32, size: u32) -> Error {
-    error!(Rank, "rank {rank} is not between 0 and {}", size - 1)
+fn check_tag(tag: i32) -> Result<()> {
+    ensure!(valid_tag(tag).is_some(), Tag, "tag {tag} is not between 0 and {MAX_TAG}");
+    Ok(())
 }
 
 impl Destination {
     /// Sends in standard mode if that takes no waiting, and says whether it did.
-    #[inline]
-    pub fn try_send(&self, data: &Data) -> bool {
-        data.as_bytes().is_some_and(|bytes| self.world.lock().try_send(self.peer, self.bits, bytes))
+    #[inline(always)]
+    pub fn try_send(&self, bytes: &[u8]) -> bool {
+        self.world.lock().try_send(self.peer, self.bits, bytes)
     }
 
     /// Sends, and returns once the buffer may be reused.
     pub fn send(&self, buffer: Buffer, mode: SendMode) -> Result<()> {
         let mut engine = self.world.lock();
         let op = engine.send(self.peer, self.bits, buffer, mode);
-        let mut engine = self.world.wait(engine, op);
+        self.world.wait_in_place(&mut engine, op);
         let completion = engine.finish(op);
         status_of(&engine, &completion).map(drop)
     }
 
     /// Starts a send. Even one that leaves at once keeps its operation, because it may yet be cancelled.
-    #[inline]
+    #[inline(always)]
     pub fn start(&self, buffer: Buffer, mode: SendMode) -> Plain {
         let mut engine = self.world.lock();
         let op = engine.send(self.peer, self.bits, buffer, mode);
@@ -129,17 +132,17 @@ impl Destination {
 
 impl Origin {
     /// Receives a message.
-    #[inline]
+    #[inline(always)]
     pub fn receive(&self, buffer: Buffer) -> Result<Status> {
         let mut engine = self.world.lock();
         let op = engine.receive(self.pattern, buffer);
-        let mut engine = self.world.wait(engine, op);
+        self.world.wait_in_place(&mut engine, op);
         let completion = engine.finish(op);
         status_of(&engine, &completion)
     }
 
     /// Starts a receive.
-    #[inline]
+    #[inline(always)]
     pub fn start(&self, buffer: Buffer) -> Plain {
         let mut engine = self.world.lock();
         let op = engine.receive(self.pattern, buffer);

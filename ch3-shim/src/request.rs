@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use netmod::{Engine, OpId};
+use netmod::{Engine, Guard, OpId};
 
 use crate::task::{Running, Task};
 use crate::{Result, Status, World, completion, fail};
@@ -20,7 +20,7 @@ pub struct Plain(OpId);
 
 impl Plain {
     /// Makes an operation a request of the communicator or window with the C handle `owner`.
-    #[inline]
+    #[inline(always)]
     pub fn new(engine: &mut Engine, op: OpId, owner: i32) -> Self {
         engine.set_note(op, IS_REQUEST | u64::from(owner as u32));
         Self(op)
@@ -33,20 +33,20 @@ impl Plain {
     }
 
     /// The request with this [`index`](Self::index), if there is one.
-    #[inline]
+    #[inline(always)]
     pub fn at(engine: &Engine, index: u32) -> Option<Self> {
         engine.op_at(index).filter(|&op| engine.note(op) & IS_REQUEST != 0).map(Self)
     }
 
-    /// The engine's operation.
-    #[inline]
-    pub fn op(self) -> OpId {
-        self.0
+    /// Blocks until it is done, and ends it.
+    #[inline(always)]
+    pub fn wait(self, world: &World, engine: &mut Guard<'_>) -> Result<Status> {
+        world.wait_in_place(engine, self.0);
+        self.finish(engine)
     }
 
-    /// Ends a request that is done.
-    #[inline]
-    pub fn finish(self, engine: &mut Engine) -> Result<Status> {
+    #[inline(always)]
+    fn finish(self, engine: &mut Engine) -> Result<Status> {
         let completion = engine.finish(self.0);
         completion::status_of(engine, &completion).map_err(|error| error.raised_by(completion.note as i32))
     }

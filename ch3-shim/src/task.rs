@@ -87,11 +87,12 @@ impl Tasks {
     }
 
     #[inline(never)]
-    pub fn advance(&self, world: &World, engine: Guard<'_>) {
+    pub fn advance(&self, world: &World, engine: &mut Guard<'_>) {
         self.polled_at.store(engine.completions(), Relaxed);
-        drop(engine);
-        let tasks: SmallVec<[Arc<Running>; 8]> = self.running.lock().iter().cloned().collect();
-        self.poll(world, &tasks);
+        engine.unlocked(|| {
+            let tasks: SmallVec<[Arc<Running>; 8]> = self.running.lock().iter().cloned().collect();
+            self.poll(world, &tasks);
+        });
     }
 
     fn poll(&self, world: &World, tasks: &[Arc<Running>]) {

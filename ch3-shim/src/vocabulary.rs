@@ -30,7 +30,8 @@ impl Vocabulary for &'static World {
     fn outgoing(&self, peer: Rank, bits: u64) -> Label {
         let context = even_context(bits);
         let all: Vec<_> = self.directory.0.lock().values().filter_map(Weak::upgrade).collect();
-        let reaches = |comm: &Arc<Comm>| comm.peers().rank_of(peer).is_some_and(|rank| comm.contexts.of(rank) == context);
+        let reaches =
+            |comm: &Arc<Comm>| comm.peers().rank_of(peer).is_some_and(|rank| comm.contexts.of(rank) == context);
         label(all.into_iter().find(reaches), bits, 0)
     }
 

@@ -79,32 +79,54 @@ impl World {
     }
 
     /// Takes the engine.
-    #[inline]
+    #[inline(always)]
     pub fn lock(&self) -> Guard<'_> {
         self.channel.lock()
     }
 
     /// Blocks until an operation is done.
     #[inline]
-    pub fn wait<'w>(&'w self, engine: Guard<'w>, op: OpId) -> Guard<'w> {
-        if engine.is_done(op) { engine } else { self.wait_until(engine, |engine| engine.is_done(op)) }
+    pub fn wait<'w>(&'w self, mut engine: Guard<'w>, op: OpId) -> Guard<'w> {
+        self.wait_in_place(&mut engine, op);
+        engine
+    }
+
+    /// Like [`wait`](Self::wait), for a caller that cannot give its guard away.
+    #[inline(always)]
+    pub fn wait_in_place(&self, engine: &mut Guard<'_>, op: OpId) {
+        if !engine.is_done(op) {
+            self.block_on(engine, op);
+        }
+    }
+
+    #[inline(never)]
+    fn block_on(&self, engine: &mut Guard<'_>, op: OpId) {
+        self.block(engine, |engine| engine.is_done(op));
     }
 
     /// Blocks until `done` holds. Tasks advance meanwhile, with the engine released.
     #[inline]
-    pub fn wait_until<'w>(&'w self, mut engine: Guard<'w>, mut done: impl FnMut(&mut Engine) -> bool) -> Guard<'w> {
+    pub fn wait_until<'w>(&'w self, mut engine: Guard<'w>, done: impl FnMut(&mut Engine) -> bool) -> Guard<'w> {
+        self.block(&mut engine, done);
+        engine
+    }
+
+    #[inline(always)]
+    fn block(&self, engine: &mut Guard<'_>, mut done: impl FnMut(&mut Engine) -> bool) {
+        engine.name_call(CALL.get());
         loop {
-            engine.name_call(CALL.get());
             let mut finished = false;
-            engine.wait_until(|engine| {
-                finished = done(engine);
-                finished || self.tasks.are_due(engine)
-            });
+            engine.wait_until(
+                #[inline(always)]
+                |engine| {
+                    finished = done(engine);
+                    finished || self.tasks.are_due(engine)
+                },
+            );
             if finished {
-                return engine;
+                return;
             }
             self.tasks.advance(self, engine);
-            engine = self.lock();
         }
     }
 
@@ -113,7 +135,7 @@ impl World {
         let mut engine = self.lock();
         engine.progress();
         if self.tasks.are_due(&engine) {
-            self.tasks.advance(self, engine);
+            self.tasks.advance(self, &mut engine);
         }
     }
 

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::sync::{Arc, OnceLock};
 
 use ch3_shim::errhandler::UserErrhandler;
-use ch3_shim::{Errhandler, Error, Lock};
+use ch3_shim::{Class, Errhandler, Error, Lock};
 
 use crate::prelude::*;
 use crate::{comm, error_code, init, window};
@@ -127,6 +127,12 @@ pub fn raise(call: &str, object: Option<i32>, error: Error) -> c_int {
     let code = error_code::encode(call, &error);
     let (handle, handler) =
         error.handler().or_else(|| of_object(error.object().or(object)?)).unwrap_or_else(of_process);
+    if handler.ends_job()
+        && error.class() == Class::ProcFailed
+        && let Ok(world) = world()
+    {
+        world.channel().await_verdict();
+    }
     invoke(handle, &handler, code, || error_code::describe(call, &error));
     code
 }
@@ -152,6 +158,15 @@ pub fn call(handle: i32, handler: &Errhandler, code: c_int) {
     });
 }
 
+/// A program that handles errors anywhere may want to outlive a peer, so from then on a death does not end the job.
+fn set(slot: &Lock<Errhandler>, handler: Errhandler) -> Result<()> {
+    if !handler.ends_job() {
+        world()?.channel().survive_failures(true);
+    }
+    slot.set(handler);
+    Ok(())
+}
+
 /// Fails unless the program gave a function.
 pub fn required<F>(function: Option<F>) -> Result<F> {
     function.ok_or_else(|| error!(Arg, "the function is a null pointer"))
@@ -166,8 +181,7 @@ macro_rules! handler_calls {
             }
 
             fn $set($object: $type, errhandler: MPI_Errhandler) on $object {
-                $slot.set(get(errhandler, Kind::$kind)?);
-                Ok(())
+                set(&$slot, get(errhandler, Kind::$kind)?)
             }
 
             fn $get($object: $type, errhandler: Out<MPI_Errhandler>) on $object {

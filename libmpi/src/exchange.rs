@@ -6,19 +6,15 @@ use netmod::{Buffer, SendMode};
 use crate::prelude::*;
 use crate::receive::Incoming;
 use crate::send::Outgoing;
-use crate::{comm, datatype, request, status};
+use crate::transfer::Transfer;
+use crate::{request, status};
 
 /// The checked arguments of both halves.
 struct Exchange(Outgoing, Incoming);
 
-/// A half's rank and tag.
-type Partner = (c_int, c_int);
-
 impl Exchange {
-    #[inline]
-    fn new(comm: MPI_Comm, sent: Data, to: Partner, received: Data, from: Partner) -> Result<Self> {
-        let comm = comm::get(comm)?;
-        Ok(Self(Outgoing::new(comm, sent, to.0, to.1)?, Incoming::new(comm, received, from.0, from.1)?))
+    fn new(send: Transfer, receive: Transfer) -> Result<Self> {
+        Ok(Self(Outgoing::new(send)?, Incoming::new(receive)?))
     }
 
     /// Starts both halves, sending what `source` makes of the send's data.
@@ -49,9 +45,9 @@ mpi_calls! {
         recvbuf: *mut c_void, recvcount: Count, recvtype: MPI_Datatype, source: c_int, recvtag: c_int,
         comm: MPI_Comm, status: Out<MPI_Status>,
     ) on comm {
-        let sent = datatype::data(sendbuf, sendcount, sendtype)?;
-        let received = datatype::data(recvbuf, recvcount, recvtype)?;
-        Exchange::new(comm, sent, (dest, sendtag), received, (source, recvtag))?.run(Data::buffer, status)
+        let send = Transfer::new(sendbuf, sendcount, sendtype, dest, sendtag, comm);
+        let receive = Transfer::new(recvbuf, recvcount, recvtype, source, recvtag, comm);
+        Exchange::new(send, receive)?.run(Data::buffer, status)
     }
 
     fn MPI_Isendrecv, MPI_Isendrecv_c(
@@ -59,9 +55,9 @@ mpi_calls! {
         recvbuf: *mut c_void, recvcount: Count, recvtype: MPI_Datatype, source: c_int, recvtag: c_int,
         comm: MPI_Comm, request: Out<MPI_Request>,
     ) on comm {
-        let sent = datatype::data(sendbuf, sendcount, sendtype)?;
-        let received = datatype::data(recvbuf, recvcount, recvtype)?;
-        let exchange = Exchange::new(comm, sent, (dest, sendtag), received, (source, recvtag))?;
+        let send = Transfer::new(sendbuf, sendcount, sendtype, dest, sendtag, comm);
+        let receive = Transfer::new(recvbuf, recvcount, recvtype, source, recvtag, comm);
+        let exchange = Exchange::new(send, receive)?;
         request.check()?.set(request::publish(exchange.start(Data::buffer))?)
     }
 
@@ -69,16 +65,16 @@ mpi_calls! {
         buf: *mut c_void, count: Count, datatype: MPI_Datatype, dest: c_int, sendtag: c_int, source: c_int,
         recvtag: c_int, comm: MPI_Comm, status: Out<MPI_Status>,
     ) on comm {
-        let data = datatype::data(buf, count, datatype)?;
-        Exchange::new(comm, data.clone(), (dest, sendtag), data, (source, recvtag))?.run(copied, status)
+        let send = Transfer::new(buf, count, datatype, dest, sendtag, comm);
+        Exchange::new(send, Transfer { rank: source, tag: recvtag, ..send })?.run(copied, status)
     }
 
     fn MPI_Isendrecv_replace, MPI_Isendrecv_replace_c(
         buf: *mut c_void, count: Count, datatype: MPI_Datatype, dest: c_int, sendtag: c_int, source: c_int,
         recvtag: c_int, comm: MPI_Comm, request: Out<MPI_Request>,
     ) on comm {
-        let data = datatype::data(buf, count, datatype)?;
-        let exchange = Exchange::new(comm, data.clone(), (dest, sendtag), data, (source, recvtag))?;
+        let send = Transfer::new(buf, count, datatype, dest, sendtag, comm);
+        let exchange = Exchange::new(send, Transfer { rank: source, tag: recvtag, ..send })?;
         request.check()?.set(request::publish(exchange.start(copied))?)
     }
 }

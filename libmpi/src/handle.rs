@@ -38,7 +38,6 @@ pub enum Kind {
     Keyval = 9,
     Request = 11,
     Message = 12,
-    RequestClass = 13,
 }
 
 impl Kind {
@@ -63,7 +62,6 @@ impl Kind {
             Self::Keyval => (Class::Keyval, "attribute key"),
             Self::Request => (Class::Request, "request"),
             Self::Message => (Class::Request, "message"),
-            Self::RequestClass => (Class::Arg, "request class"),
         };
         let message = if handle as u32 == (self as u32) << KIND_SHIFT {
             format!("the {noun} is the null handle")
@@ -116,7 +114,7 @@ impl<T: Send + Sync> Table<T> {
     }
 
     /// Like [`get`](Self::get), with no error.
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, handle: i32) -> Option<&T> {
         let slot = self.slot(handle)?;
         // SAFETY: the stamp is released after the object is written, and the object stays until its handle is freed.
@@ -167,7 +165,7 @@ impl<T: Send + Sync> Table<T> {
         Ok(object)
     }
 
-    #[inline]
+    #[inline(always)]
     fn slot(&self, handle: i32) -> Option<&Slot<T>> {
         let index = (handle as u32 & INDEX) as usize;
         let chunk = self.chunks[index / CHUNK].load(Acquire);

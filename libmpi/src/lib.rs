@@ -9,9 +9,9 @@ mod call;
 mod abi;
 mod argument;
 mod attribute;
-mod collective;
 #[cfg(feature = "ckpt")]
 mod checkpoint;
+mod collective;
 mod comm;
 mod construct;
 mod datatype;
@@ -34,6 +34,7 @@ mod send;
 mod status;
 mod tool;
 mod topology;
+mod transfer;
 mod unsupported;
 mod window;
 

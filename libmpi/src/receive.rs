@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use ch3_shim::point_to_point::{Message, Origin};
-use ch3_shim::{Comm, Data, Patience, Request, Status};
+use ch3_shim::{Data, Patience, Request, Status};
 
 use crate::prelude::*;
+use crate::transfer::Transfer;
 use crate::{comm, datatype, request, status};
 
 static MESSAGES: Table<Message> = Table::new(Kind::Message);
@@ -18,26 +19,40 @@ pub struct Incoming {
 }
 
 impl Incoming {
-    #[inline(always)]
-    pub fn new(comm: &Comm, data: Data, source: c_int, tag: c_int) -> Result<Self> {
-        Ok(Self { data, from: comm.origin(source, tag)? })
+    pub fn new(receive: Transfer) -> Result<Self> {
+        let from = comm::get(receive.comm)?.origin(receive.rank, receive.tag)?;
+        Ok(Self { data: datatype::data(receive.buf, receive.count, receive.datatype)?, from })
     }
 
-    #[inline(always)]
     pub fn receive(&self) -> Result<Status> {
-        match &self.from {
-            Some(from) => from.receive(self.data.buffer()),
-            None => Ok(Status::FROM_NOBODY),
-        }
+        self.from.as_ref().map_or(Ok(Status::FROM_NOBODY), |from| from.receive(self.data.buffer()))
     }
 
-    #[inline(always)]
     pub fn start(&self) -> Request {
         match &self.from {
             Some(from) => Request::Plain(from.start(self.data.buffer())),
             None => Request::finished(Status::FROM_NOBODY),
         }
     }
+}
+
+#[inline(never)]
+fn receive_in_general(receive: Transfer, status: Option<&mut MPI_Status>) -> Result<()> {
+    status::deliver(Incoming::new(receive)?.receive(), status)
+}
+
+#[inline(never)]
+fn start_in_general(receive: Transfer) -> Result<MPI_Request> {
+    request::publish(Incoming::new(receive)?.start())
+}
+
+fn persistent(receive: Transfer) -> Result<MPI_Request> {
+    let (comm, receive) = (Arc::clone(comm::get(receive.comm)?), Incoming::new(receive)?);
+    request::persistent(move || {
+        // The context must stay this communicator's, even if the program frees it.
+        let _held = &comm;
+        Ok(receive.start())
+    })
 }
 
 /// Says whether there is a message.
@@ -81,30 +96,29 @@ mpi_calls! {
         buf: *mut c_void, count: Count, datatype: MPI_Datatype, source: c_int, tag: c_int, comm: MPI_Comm,
         status: Out<MPI_Status>,
     ) on comm {
-        let receive = Incoming::new(comm::get(comm)?, datatype::data(buf, count, datatype)?, source, tag)?;
-        let status = status.wanted()?;
-        status::deliver(receive.receive(), status)
+        let (receive, status) = (Transfer::new(buf, count, datatype, source, tag, comm), status.wanted()?);
+        match receive.quick_receive() {
+            Some((run, from)) => status::deliver(from.receive(run.buffer()), status),
+            None => receive_in_general(receive, status),
+        }
     }
 
     fn MPI_Irecv, MPI_Irecv_c(
         buf: *mut c_void, count: Count, datatype: MPI_Datatype, source: c_int, tag: c_int, comm: MPI_Comm,
         request: Out<MPI_Request>,
     ) on comm, unnamed {
-        let receive = Incoming::new(comm::get(comm)?, datatype::data(buf, count, datatype)?, source, tag)?;
-        request.check()?.set(request::publish(receive.start())?)
+        let receive = Transfer::new(buf, count, datatype, source, tag, comm);
+        request.check()?.set(match receive.quick_receive() {
+            Some((run, from)) => request::publish_plain(from.start(run.buffer()))?,
+            None => start_in_general(receive)?,
+        })
     }
 
     fn MPI_Recv_init, MPI_Recv_init_c(
         buf: *mut c_void, count: Count, datatype: MPI_Datatype, source: c_int, tag: c_int, comm: MPI_Comm,
         request: Out<MPI_Request>,
     ) on comm {
-        let comm = Arc::clone(comm::get(comm)?);
-        let receive = Incoming::new(&comm, datatype::data(buf, count, datatype)?, source, tag)?;
-        request.check()?.set(request::persistent(move || {
-            // The context must stay this communicator's, even if the program frees it.
-            let _held = &comm;
-            Ok(receive.start())
-        })?)
+        request.check()?.set(persistent(Transfer::new(buf, count, datatype, source, tag, comm))?)
     }
 
     fn MPI_Probe(source: c_int, tag: c_int, comm: MPI_Comm, status: Out<MPI_Status>) on comm {

@@ -6,13 +6,14 @@ use std::sync::Arc;
 
 use ch3_shim::buffered::Attached;
 use ch3_shim::point_to_point::Destination;
-use ch3_shim::{Comm, Data, Request, Status};
+use ch3_shim::{Data, Request, Status};
 use netmod::SendMode;
 
 use crate::prelude::*;
+use crate::transfer::Transfer;
 use crate::{comm, datatype, request};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum Mode {
     Direct(SendMode),
     Buffered,
@@ -29,31 +30,16 @@ pub struct Outgoing {
 }
 
 impl Outgoing {
-    #[inline(always)]
-    pub fn new(comm: &Comm, data: Data, dest: c_int, tag: c_int) -> Result<Self> {
-        Ok(Self { data, to: comm.destination(dest, tag)? })
+    pub fn new(send: Transfer) -> Result<Self> {
+        let to = comm::get(send.comm)?.destination(send.rank, send.tag)?;
+        Ok(Self { data: datatype::data(send.buf, send.count, send.datatype)?, to })
     }
 
     /// Sends in standard mode if that takes no waiting, and says whether it did.
-    #[inline(always)]
     pub fn try_send(&self) -> bool {
-        self.to.as_ref().is_none_or(|to| to.try_send(&self.data))
+        self.to.as_ref().is_none_or(|to| self.data.as_bytes().is_some_and(|bytes| to.try_send(bytes)))
     }
 
-    #[inline(always)]
-    fn send(&self, mode: Mode, call: &'static str) -> Result<()> {
-        let Some(to) = &self.to else { return Ok(()) };
-        match mode {
-            Mode::Direct(SendMode::Standard) if self.try_send() => Ok(()),
-            Mode::Direct(mode) => {
-                ch3_shim::name_call(call);
-                to.send(self.data.buffer(), mode)
-            }
-            Mode::Buffered => to.send_buffered(&self.data),
-        }
-    }
-
-    #[inline(always)]
     fn start(&self, mode: Mode) -> Result<Request> {
         match (&self.to, mode) {
             (None, _) => Ok(Request::finished(Status::EMPTY)),
@@ -63,31 +49,67 @@ impl Outgoing {
     }
 }
 
+#[inline(always)]
+fn send(send: Transfer, mode: Mode, call: &'static str) -> Result<()> {
+    let is_sent = mode == STANDARD
+        && send.quick_send().is_some_and(
+            #[inline(always)]
+            |(run, to)| to.try_send(run.bytes()),
+        );
+    if is_sent { Ok(()) } else { send_in_general(send, mode, call) }
+}
+
+#[inline(never)]
+fn send_in_general(send: Transfer, mode: Mode, call: &'static str) -> Result<()> {
+    ch3_shim::name_call(call);
+    let Outgoing { data, to: Some(to) } = Outgoing::new(send)? else { return Ok(()) };
+    match mode {
+        Mode::Direct(mode) => to.send(data.buffer(), mode),
+        Mode::Buffered => to.send_buffered(&data),
+    }
+}
+
+#[inline(always)]
+fn start(send: Transfer, mode: Mode) -> Result<MPI_Request> {
+    match (mode, send.quick_send()) {
+        (Mode::Direct(mode), Some((run, to))) => request::publish_plain(to.start(run.buffer(), mode)),
+        _ => start_in_general(send, mode),
+    }
+}
+
+#[inline(never)]
+fn start_in_general(send: Transfer, mode: Mode) -> Result<MPI_Request> {
+    request::publish(Outgoing::new(send)?.start(mode)?)
+}
+
+fn persistent(send: Transfer, mode: Mode) -> Result<MPI_Request> {
+    let (comm, send) = (Arc::clone(comm::get(send.comm)?), Outgoing::new(send)?);
+    request::persistent(move || send.start(mode).map_err(|error| comm.blame(error)))
+}
+
 macro_rules! send_calls {
     ($($mode:expr => $send:ident $send_c:ident, $start:ident $start_c:ident, $init:ident $init_c:ident;)*) => {$(
         mpi_calls! {
             fn $send, $send_c(
                 buf: *const c_void, count: Count, datatype: MPI_Datatype, dest: c_int, tag: c_int, comm: MPI_Comm,
             ) on comm, unnamed {
-                Outgoing::new(comm::get(comm)?, datatype::data(buf, count, datatype)?, dest, tag)?.send($mode, CALL)
+                send(Transfer::new(buf, count, datatype, dest, tag, comm), $mode, CALL)
             }
 
             fn $start, $start_c(
                 buf: *const c_void, count: Count, datatype: MPI_Datatype, dest: c_int, tag: c_int, comm: MPI_Comm,
                 request: Out<MPI_Request>,
             ) on comm, unnamed {
-                let send = Outgoing::new(comm::get(comm)?, datatype::data(buf, count, datatype)?, dest, tag)?;
-                request.check()?.set(request::publish(send.start($mode)?)?)
+                let send = Transfer::new(buf, count, datatype, dest, tag, comm);
+                request.check()?.set(start(send, $mode)?)
             }
 
             fn $init, $init_c(
                 buf: *const c_void, count: Count, datatype: MPI_Datatype, dest: c_int, tag: c_int, comm: MPI_Comm,
                 request: Out<MPI_Request>,
             ) on comm {
-                let comm = Arc::clone(comm::get(comm)?);
-                let send = Outgoing::new(&comm, datatype::data(buf, count, datatype)?, dest, tag)?;
-                let start = move || send.start($mode).map_err(|error| comm.blame(error));
-                request.check()?.set(request::persistent(start)?)
+                let send = Transfer::new(buf, count, datatype, dest, tag, comm);
+                request.check()?.set(persistent(send, $mode)?)
             }
         }
     )*};

@@ -41,7 +41,7 @@ impl In<MPI_Status> {
 }
 
 /// Fills in the status of a finished operation, and passes its error on.
-#[inline]
+#[inline(always)]
 pub fn deliver(result: Result<Status>, status: Option<&mut MPI_Status>) -> Result<()> {
     if let Some(status) = status {
         status.fill(&result.as_ref().map_or_else(|error| error.status().unwrap_or(Status::EMPTY), |status| *status));

@@ -69,13 +69,20 @@ impl Statuses<'_> {
     }
 
     /// Gives the next status to `finish`.
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, finish: impl FnOnce(Option<&mut MPI_Status>) -> Result<()>) {
         let result = finish(self.wanted.as_deref_mut().map(|statuses| &mut statuses[self.filled]));
         if result.is_err() || self.first_error.is_some() {
             self.record(result);
         }
         self.filled += 1;
+    }
+
+    #[inline(never)]
+    fn push_after_waiting(&mut self, world: &World, handle: &mut MPI_Request) -> Result<()> {
+        settle_all(world, Patience::Wait, &[*handle])?;
+        self.push(|status| finish(world, handle, status));
+        Ok(())
     }
 
     #[cold]
@@ -144,13 +151,13 @@ fn some(
 mpi_calls! {
     fn MPI_Wait(request: Out<MPI_Request>, status: Out<MPI_Status>) {
         let (world, handle, status) = (world()?, &mut request.slice(1)?[0], status.wanted()?);
-        let engine = world.lock();
+        let mut engine = world.lock();
         let Some(request) = plain(&engine, *handle) else {
             drop(engine);
             return wait_slowly(world, handle, status);
         };
         *handle = MPI_REQUEST_NULL;
-        status::deliver(request.finish(&mut world.wait(engine, request.op())), status)
+        status::deliver(request.wait(world, &mut engine), status)
     }
 
     fn MPI_Waitall(count: c_int, requests: Out<MPI_Request>, statuses: Out<MPI_Status>) {
@@ -159,14 +166,10 @@ mpi_calls! {
         let mut engine = world.lock();
         for handle in handles {
             if let Some(request) = plain(&engine, *handle) {
-                engine = world.wait(engine, request.op());
                 *handle = MPI_REQUEST_NULL;
-                statuses.push(|status| status::deliver(request.finish(&mut engine), status));
+                statuses.push(#[inline(always)] |status| status::deliver(request.wait(world, &mut engine), status));
             } else {
-                drop(engine);
-                settle_all(world, Patience::Wait, &[*handle])?;
-                statuses.push(|status| finish(world, handle, status));
-                engine = world.lock();
+                engine.unlocked(|| statuses.push_after_waiting(world, handle))?;
             }
         }
         statuses.result()

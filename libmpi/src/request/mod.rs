@@ -33,11 +33,22 @@ struct Persistent {
     active: AtomicI32,
 }
 
-/// Gives a request its handle.
+/// Gives a plain request its handle.
 #[inline(always)]
+pub fn publish_plain(plain: Plain) -> Result<MPI_Request> {
+    if plain.index() >> INDEX_BITS == 0 { Ok((PLAIN | plain.index()) as MPI_Request) } else { publish_in_table(plain) }
+}
+
+#[cold]
+#[inline(never)]
+fn publish_in_table(plain: Plain) -> Result<MPI_Request> {
+    REQUESTS.insert(Entry::Started(Request::Plain(plain)))
+}
+
+/// Gives a request its handle.
 pub fn publish(request: Request) -> Result<MPI_Request> {
     match request {
-        Request::Plain(plain) if plain.index() >> INDEX_BITS == 0 => Ok((PLAIN | plain.index()) as MPI_Request),
+        Request::Plain(plain) => publish_plain(plain),
         request => REQUESTS.insert(Entry::Started(request)),
     }
 }
@@ -49,7 +60,7 @@ pub fn persistent(start: impl FnMut() -> Result<Request> + Send + 'static) -> Re
 }
 
 /// The plain request that a handle names, if it names one.
-#[inline]
+#[inline(always)]
 fn plain(engine: &Engine, handle: MPI_Request) -> Option<Plain> {
     let index = handle as u32 ^ PLAIN;
     if index >> INDEX_BITS == 0 { Plain::at(engine, index) } else { None }

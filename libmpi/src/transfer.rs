@@ -1,0 +1,76 @@
+//! The arguments that every send and receive has.
+//!
+//! Most calls pass a predefined type and a real rank. For those the `quick` methods skip all that describes other
+//! buffers or words an error; whatever they turn down goes the general way, which says what is wrong with it.
+
+use ch3_shim::Datatype;
+use ch3_shim::point_to_point::{Destination, Origin};
+use netmod::Buffer;
+
+use crate::comm;
+use crate::prelude::*;
+
+/// A send's or a receive's arguments, not yet checked.
+#[derive(Clone, Copy)]
+pub struct Transfer {
+    pub buf: *const c_void,
+    pub count: i64,
+    pub datatype: MPI_Datatype,
+    pub rank: c_int,
+    pub tag: c_int,
+    pub comm: MPI_Comm,
+}
+
+/// One run of bytes that the program has lent.
+#[derive(Clone, Copy)]
+pub struct Run {
+    start: *mut u8,
+    len: usize,
+}
+
+impl Transfer {
+    #[inline(always)]
+    pub fn new(
+        buf: *const c_void,
+        count: impl Into<i64>,
+        datatype: MPI_Datatype,
+        rank: c_int,
+        tag: c_int,
+        comm: MPI_Comm,
+    ) -> Self {
+        Self { buf, count: count.into(), datatype, rank, tag, comm }
+    }
+
+    #[inline(always)]
+    pub fn quick_send(self) -> Option<(Run, Destination)> {
+        Some((self.run()?, comm::find(self.comm)?.find_destination(self.rank, self.tag)?))
+    }
+
+    #[inline(always)]
+    pub fn quick_receive(self) -> Option<(Run, Origin)> {
+        Some((self.run()?, comm::find(self.comm)?.find_origin(self.rank, self.tag)?))
+    }
+
+    #[inline(always)]
+    fn run(self) -> Option<Run> {
+        let datatype = Datatype::predefined(self.datatype).filter(|datatype| datatype.is_dense())?;
+        // A count of 31 bits cannot overflow.
+        let count = i32::try_from(self.count).ok().and_then(|count| usize::try_from(count).ok())?;
+        let start = if self.buf.is_null() { (count == 0).then(std::ptr::dangling)? } else { self.buf.cast::<u8>() };
+        Some(Run { start: start.cast_mut(), len: count * datatype.size() })
+    }
+}
+
+impl Run {
+    #[inline(always)]
+    pub fn bytes<'call>(self) -> &'call [u8] {
+        // SAFETY: not null, and the standard has the program keep a send's buffer readable during the call.
+        unsafe { std::slice::from_raw_parts(self.start, self.len) }
+    }
+
+    #[inline(always)]
+    pub fn buffer(self) -> Buffer {
+        // SAFETY: the standard has the program keep a buffer valid, and leave it alone, until its operation completes.
+        unsafe { Buffer::borrowed(self.start, self.len) }
+    }
+}
