@@ -10,12 +10,16 @@
 mod access;
 mod attached;
 mod handler;
+#[cfg(any(test, fuzzing))]
+pub mod hostile;
 mod locks;
 mod memory;
 mod origin;
 mod place;
 mod regions;
 mod serve;
+#[cfg(test)]
+mod tests;
 mod transfers;
 mod wire;
 

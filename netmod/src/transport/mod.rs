@@ -22,17 +22,23 @@
 
 mod endpoint;
 mod handler;
+#[cfg(any(test, fuzzing))]
+pub mod hostile;
 mod mailbox;
 mod names;
 mod operations;
 mod packed;
 mod region;
 mod state;
+#[cfg(test)]
+mod tests;
 mod url;
 mod wait;
 
 pub use endpoint::Endpoint;
 pub use names::{Allow, Handle, Peer, Status, Work};
+#[cfg(any(test, fuzzing))]
+pub(crate) use region::Bytes;
 pub use region::{Part, Queue, Region};
 pub use url::Url;
 

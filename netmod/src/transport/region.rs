@@ -13,7 +13,7 @@ use crate::{Error, ErrorKind, Result};
 const MAX_SLOTS: usize = 1 << 24;
 
 /// Memory that the application and the engine take turns at, each for the time of one copy.
-pub(super) struct Bytes {
+pub(crate) struct Bytes {
     bytes: Mutex<Vec<u8>>,
     len: usize,
 }
