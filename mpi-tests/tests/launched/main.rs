@@ -7,4 +7,5 @@ mod interface;
 mod manual;
 mod networks;
 mod semantics;
+mod service;
 mod toolchains;
