@@ -14,6 +14,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::OrCannot;
 
+const NULL: &str = "/dev/null";
+
 /// What takes a descriptor's place in a restored process.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -53,6 +55,10 @@ pub(super) fn externals(launcher: Option<BorrowedFd>, news: BorrowedFd) -> Resul
     for (number, path) in open_in("self").or_failed_to("list this process's descriptors")? {
         // The application's threads may close a descriptor meanwhile; a copy is safe to examine.
         let Some((file, is_inheritable)) = copy_of(number) else { continue };
+        // One that was opened outside a container has a mount that CRIU cannot find.
+        if is_inheritable && fs::read_link(&path).is_ok_and(|target| target.as_os_str() == NULL) {
+            blank(number)?;
+        }
         let Some(name) = name_of(&file) else { continue };
         let is_unix = sockopt::socket_domain(&file).map(|domain| domain == AddressFamily::UNIX).ok();
         let role = match number {
@@ -136,8 +142,8 @@ fn held_by_ancestors() -> HashSet<PathBuf> {
 
 /// Closes what `number` refers to, but keeps the number taken, in case somebody still means to close it.
 fn blank(number: RawFd) -> Result<()> {
-    let null = File::open("/dev/null").or_failed_to("open /dev/null")?;
-    // SAFETY: nothing in this process uses a socket that was only leaked into it.
+    let null = File::options().read(true).write(true).open(NULL).or_cannot("open", NULL.as_ref())?;
+    // SAFETY: the number stays open, and was either leaked into this process or the null device already.
     unsafe { libc::dup2(null.as_raw_fd(), number) };
     Ok(())
 }

@@ -5,8 +5,8 @@
 
 mod descriptors;
 mod dump;
+mod file_table;
 mod namespace;
-mod open_files;
 mod restore;
 
 use std::ffi::{CStr, OsStr};
@@ -122,9 +122,11 @@ fn privilege() -> Option<&'static str> {
 /// Picks the cause out of CRIU's log.
 fn failure(stage: &str, log: &str) -> netmod::Error {
     let errors: Vec<_> = log.lines().filter_map(|line| line.split_once("Error (")?.1.split_once("): ")).collect();
+    // CRIU calls this an error, and carries on.
+    let is_fatal = |cause: &&str| !cause.starts_with("rlimit:");
     let causes: Vec<_> = match errors.is_empty() {
         true => log.lines().rev().take(3).collect(),
-        false => errors.iter().map(|(_source_line, cause)| cause.trim()).take(3).collect(),
+        false => errors.iter().map(|(_source_line, cause)| cause.trim()).filter(is_fatal).take(3).collect(),
     };
     let advice = match rustix::process::geteuid().is_root() {
         true => "",

@@ -43,6 +43,10 @@ pub(super) fn enter(saved_threads: &[u32], saved_uptime: i64) -> Result<Option<P
         keep_time(saved_uptime + 1 - uptime())?;
     }
     unshare(libc::CLONE_NEWPID).or_failed_to("make a pid namespace")?;
+    for signal in PASSED_ON {
+        // SAFETY: the handler is safe at any point.
+        unsafe { libc::signal(signal, pass_on as *const () as libc::sighandler_t) };
+    }
     // SAFETY: this process has one thread.
     let child = checked(unsafe { libc::fork() }).or_failed_to("fork")?;
     if child == 0 {
@@ -75,17 +79,21 @@ fn become_first_process(saved_threads: &[u32]) -> Result<()> {
     write("/proc/sys/kernel/ns_last_pid", &start.to_string())
 }
 
+extern "C" fn pass_on(signal: i32) {
+    // SAFETY: both calls may be made in a handler.
+    unsafe {
+        match (SIGNAL_TARGET.load(Relaxed), signal) {
+            // There is no rank yet to decide.
+            (0, libc::SIGHUP | libc::SIGINT | libc::SIGQUIT | libc::SIGTERM) => libc::_exit(128 + signal),
+            (0, _) => {}
+            (target, _) => _ = libc::kill(target, signal),
+        }
+    }
+}
+
 /// Passes signals on to `child`, reaps every other child, and returns `child`'s status as a shell would give it.
 pub(super) fn attend(child: Pid) -> Result<u8> {
-    extern "C" fn pass_on(signal: i32) {
-        // SAFETY: `kill` may be called in a handler.
-        unsafe { libc::kill(SIGNAL_TARGET.load(Relaxed), signal) };
-    }
     SIGNAL_TARGET.store(child.as_raw_nonzero().get(), Relaxed);
-    for signal in PASSED_ON {
-        // SAFETY: the handler does nothing but call `kill`.
-        unsafe { libc::signal(signal, pass_on as *const () as libc::sighandler_t) };
-    }
     loop {
         let ended =
             rustix::io::retry_on_intr(|| process::wait(WaitOptions::empty())).or_failed_to("wait for the rank")?;

@@ -15,7 +15,7 @@ use rustix::process::Pid;
 
 use super::descriptors::Role;
 use super::dump::{SURROUNDINGS, Surroundings};
-use super::{Criu, Restart, failure, namespace, open_files, privilege};
+use super::{Criu, Restart, failure, file_table::FileTable, namespace, privilege};
 use crate::error::{OrCannot, damaged, system};
 use crate::store::files;
 
@@ -47,7 +47,8 @@ pub fn restore(criu: &Criu, folder: &Path, bytes: u64, launcher: Option<OwnedFd>
         variables: variables.filter(|(name, _)| Restart::governs(name)).collect(),
     };
     let mut handed_over = Vec::new();
-    for external in &saved.externals {
+    let table = FileTable::of_image(folder)?;
+    for external in saved.externals.iter().filter(|external| !table.is_hung_up(&external.name)) {
         let replacement = match (external.role, &launcher) {
             (Role::Input, _) => std::io::stdin().as_fd().try_clone_to_owned(),
             (Role::Output, _) => std::io::stdout().as_fd().try_clone_to_owned(),
@@ -58,7 +59,7 @@ pub fn restore(criu: &Criu, folder: &Path, bytes: u64, launcher: Option<OwnedFd>
         };
         handed_over.push((external.name.clone(), replacement.or_failed_to("copy a descriptor")?));
     }
-    handed_over.extend(open_files::grown(folder)?.into_iter().map(|(name, file)| (name, file.into())));
+    handed_over.extend(table.grown()?.into_iter().map(|(name, file)| (name, file.into())));
     drop((news, launcher));
 
     run_criu(criu, folder, &saved, handed_over, PATIENCE + Duration::from_secs(bytes / SLOWEST_READ))?;
