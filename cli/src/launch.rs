@@ -40,7 +40,9 @@ impl Launcher {
 }
 
 pub fn default_launcher() -> anyhow::Result<PathBuf> {
-    ["mpiexec", "mpirun", "mpiexec.hydra"].into_iter().find_map(|name| which::which(name).ok()).context(
+    let mut found = ["mpiexec", "mpirun", "mpiexec.hydra"].into_iter().flat_map(which::which_all).flatten();
+    // The mpiexec in our own sbin/ would only start this command again.
+    found.find(|path| !path.ends_with("sbin/mpiexec")).context(
         "no mpiexec is on the path; get one with `apt install mpich` or \
          `conda install mpich`, or under Slurm add `--mpiexec srun`",
     )
