@@ -10,8 +10,9 @@ use anyhow::{Context, bail, ensure};
 use elf::{ElfStream, abi::DT_NEEDED, endian::AnyEndian};
 use netmod::settings::Settings;
 
-/// This library needs `libmpi.so.12`, so that preloading it answers a request for either name.
-const PRELOADED: &str = "libmpich.so.12";
+/// The names that programs ask for. The loader searches for neither once both are preloaded, whatever a program's
+/// RPATH says. The second is an empty library.
+const PRELOADED: [&str; 2] = ["libmpi.so.12", "libmpich.so.12"];
 
 /// The choice of launcher, for each subcommand that starts a job.
 #[derive(clap::Args)]
@@ -53,8 +54,8 @@ pub fn library_folder() -> anyhow::Result<PathBuf> {
     let command = env::current_exe().context("cannot find this command's own path")?;
     let folder = command.ancestors().nth(2).unwrap_or(&command).join("lib");
     ensure!(
-        folder.join(PRELOADED).exists(),
-        "{} has no {PRELOADED}; run the command that `scripts/install --prefix DIR` puts in DIR/bin",
+        PRELOADED.iter().all(|name| folder.join(name).exists()),
+        "{} lacks our libraries; run the command that `scripts/install --prefix DIR` puts in DIR/bin",
         folder.display()
     );
     Ok(folder)
@@ -66,12 +67,13 @@ pub fn preload(launcher: &mut Command) -> anyhow::Result<()> {
     let path = folder.as_os_str().as_encoded_bytes();
     // The loader's lists have no quoting: both split at colons, and LD_PRELOAD at spaces too.
     ensure!(!path.contains(&b':'), "the loader cannot use {}: it has a colon", folder.display());
-    if path.contains(&b' ') {
+    let libraries = if path.contains(&b' ') {
         append(launcher, "LD_LIBRARY_PATH", folder.as_ref(), Place::First);
-        append(launcher, "LD_PRELOAD", PRELOADED.as_ref(), Place::Last);
+        PRELOADED.map(OsString::from)
     } else {
-        append(launcher, "LD_PRELOAD", folder.join(PRELOADED).as_ref(), Place::Last);
-    }
+        PRELOADED.map(|name| folder.join(name).into())
+    };
+    append(launcher, "LD_PRELOAD", &libraries.join(OsStr::new(":")), Place::Last);
     Ok(())
 }
 

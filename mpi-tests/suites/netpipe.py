@@ -7,7 +7,8 @@ from .case import Case, prints
 
 # The last size shows that the run went all the way.
 INTACT = prints(r"^ *\d+: +6291457 bytes .*Integrity check passed", never=r"Integrity check failed.*")
-MODES = {"plain": [], "posted": ["-a"], "synchronous": ["-S"], "any-source": ["-z"], "streaming": ["-s"]}
+# Its -z is left out: it takes -1 for MPI_ANY_SOURCE, and hangs on MPICH too.
+MODES = {"plain": [], "posted": ["-a"], "synchronous": ["-S"], "streaming": ["-s"]}
 
 
 def cases(prefix: Path) -> Iterator[Case]:

@@ -58,7 +58,10 @@ fn fold(size: u32, reports: &[Report]) -> Vec<(Description, Vec<&Report>)> {
 fn describe(report: &Report, peers: Peers) -> Description {
     let mut lines = Vec::new();
     for (verb, messages) in [
-        ("receive from", report.waits.iter().flat_map(|wait| &wait.receives).filter(is_probe).chain(&report.receives).collect()),
+        (
+            "receive from",
+            report.waits.iter().flat_map(|wait| &wait.receives).filter(is_probe).chain(&report.receives).collect(),
+        ),
         ("send to", report.sends.iter().collect()),
         ("unexpected from", Vec::from_iter(&report.unexpected)),
     ] {
@@ -150,7 +153,9 @@ fn findings(reports: &Reports, diagnosis: &Diagnosis) -> Vec<String> {
     };
     let mut lines = Vec::new();
     lines.extend(list(&reports.gone, |ranks| format!("gone: {ranks}")));
-    lines.extend(list(&reports.silent, |ranks| format!("no answer from {ranks}: stopped, in a debugger, or out of reach")));
+    lines.extend(list(&reports.silent, |ranks| {
+        format!("no answer from {ranks}: stopped, in a debugger, or out of reach")
+    }));
     lines.extend(first_few(diagnosis.deadlocks.iter().map(|cycle| deadlock(cycle))));
     lines.extend(list(&diagnosis.stuck_behind, |ranks| format!("stuck behind the deadlock: {ranks}")));
     lines.extend(first_few(diagnosis.near_misses.iter().map(near_miss)));

@@ -67,6 +67,27 @@ fn pkg_config_finds_us() {
 }
 
 #[test]
+fn either_name_leads_to_us_and_to_no_other_library() {
+    for name in ["libmpi.so.12", "libmpich.so.12"] {
+        build_and_launch(|folder| {
+            let cc = |arguments: &[&str]| stdout_of(Command::new("cc").current_dir(folder).args(arguments));
+            // Another MPI, which ends any process that loads it.
+            fs::write(
+                folder.join("other.c"),
+                "__attribute__((constructor)) static void trap(void) { __builtin_trap(); }",
+            )
+            .unwrap();
+            cc(&["-shared", "other.c", &format!("-Wl,-soname,{name}"), "-o", name]);
+            let mut link = compile("c++", "sum.cpp", folder);
+            link.arg("-I")
+                .arg(prefix().join("include"))
+                .args(["-Wl,--no-as-needed,--disable-new-dtags,-rpath,$ORIGIN", name]);
+            stdout_of(link.arg(prefix().join("lib/libmpi.so")));
+        });
+    }
+}
+
+#[test]
 fn a_program_built_for_open_mpi_is_refused() {
     let folder = scratch();
     let cc = |arguments: &[&str]| stdout_of(Command::new("cc").current_dir(&folder).args(arguments));
