@@ -177,7 +177,7 @@ impl<C: Connector> Device for Network<C> {
             return true;
         }
         self.polls = self.polls.wrapping_add(1);
-        if self.polls % POLLS_PER_PATROL == 0 {
+        if self.polls.is_multiple_of(POLLS_PER_PATROL) {
             self.patrol();
         }
         let Some((connector, traffic)) = &mut self.open else { return false };
