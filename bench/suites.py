@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 STARTUP = "startup-ms"
 IMB = "imb-"
+ONE_SIDED = ("put-8", "put-1048576", "get-1048576", "busy-put-us")
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,10 @@ SUITES = {
     ),
     "crowded": Suite({"allreduce-8": 0.8, "alltoall-1024": 0.8}, ranks=8, bound=False),
     "footprint": Suite({"resident-mib": 0.5, "idle-cpu": 0.05, "flood-mib": 0.5, STARTUP: 0.8}),
+    "rma": Suite(
+        no_slower(*(f"{memory}{case}" for memory in ("", "lent-") for case in ONE_SIDED)),
+        placed=False,
+    ),
     "sizes": Suite(no_slower(*(f"pingpong-{8 * 3**power}" for power in range(14)))),
     "depths": Suite(no_slower(*(f"deep-posted-{depth}" for depth in (4, 40, 400, 4096, 40960))), placed=False),
     "threads": Suite(no_slower("threads-1", "threads-2"), bound=False, placed=False),
