@@ -35,3 +35,8 @@ fn requests_cancel_in_every_mode_and_outlive_their_communicator() {
 fn tools_reach_settings_and_queue_depths() {
     Job::new(c_program("tool_interface")).ranks(1).env("NEMESIA_SPIN", "1ms").succeeds();
 }
+
+#[test]
+fn datatypes_are_checked_and_decoded() {
+    Job::new(c_program("datatypes")).ranks(1).succeeds();
+}

@@ -9,3 +9,4 @@ mod networks;
 mod semantics;
 mod service;
 mod toolchains;
+mod windows;
