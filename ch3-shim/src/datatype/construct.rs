@@ -86,6 +86,9 @@ impl Constructor {
             }
             Self::Indexed { lengths, displacements, unit, old } => {
                 let map = old.map();
+                if let Lengths::Same(length) = lengths {
+                    block(&Map::empty(), *length, 0)?;
+                }
                 Map::sequence(displacements.iter().enumerate().map(|(index, &displacement)| {
                     let length = match lengths {
                         Lengths::Same(length) => *length,

@@ -80,7 +80,7 @@ impl Element {
     pub(super) fn map(&self, bounds: Bounds) -> Map {
         if self.family == Family::Marker {
             let (low, high) = if self.handle as i32 == LB.handle { (Some(0), None) } else { (None, Some(0)) };
-            return Map { marked: Reach { low, high }, padded: Reach::between(0, 0), ..Map::empty() };
+            return Map { marked: Reach { low, high }, ..Map::empty() };
         }
         let program = match self.scalar {
             Scalar::I16AtI32 => Program::sequence([Program::run(0, 2), Program::run(4, 4)]),
@@ -211,7 +211,7 @@ predefined! {
     UINT32 MPI_UINT32_T 0x4c00_043d Integer U32 4,
     UINT64 MPI_UINT64_T 0x4c00_083e Integer U64 8,
     C_BOOL MPI_C_BOOL 0x4c00_013f Logical U8 1,
-    C_FLOAT_COMPLEX MPI_C_FLOAT_COMPLEX 0x4c00_0840 Complex ComplexF32 8,
+    C_FLOAT_COMPLEX MPI_C_COMPLEX 0x4c00_0840 Complex ComplexF32 8,
     C_DOUBLE_COMPLEX MPI_C_DOUBLE_COMPLEX 0x4c00_1041 Complex ComplexF64 16,
     C_LONG_DOUBLE_COMPLEX MPI_C_LONG_DOUBLE_COMPLEX 0x4c00_2042 Complex ComplexLongDouble 32,
     AINT MPI_AINT 0x4c00_0843 Integer I64 8,

@@ -148,7 +148,7 @@ impl Window {
         let (Source { flavor, base, size, unit }, world) = (source, parent.world);
         parent.check_intra()?;
         ensure!(unit > 0, Disp, "the displacement unit {unit} is not positive");
-        let (job, hints) = (world.job(), hints::initial(info, flavor));
+        let (job, hints) = (world.job(), hints::initial(info));
         let is_near = |&rank: &u32| job.host_of(parent.group.member(rank)) == job.host_of(job.rank());
         let near: Vec<u32> = (0..parent.size()).filter(is_near).collect();
         let is_possible = flavor != Flavor::Shared || near.len() == parent.size() as usize;
@@ -207,7 +207,6 @@ impl Window {
             started: Default::default(),
             exposure: Default::default(),
             polls: Default::default(),
-            is_crowded: std::thread::available_parallelism().is_ok_and(|cores| job.local_ranks().len() > cores.get()),
         })
     }
 

@@ -1,10 +1,10 @@
 //! The hints that MPI defines for windows. They are reported back; only gaps in shared memory change anything.
 
-use super::{Flavor, Window};
+use super::Window;
 use crate::Info;
 
 pub const NONCONTIGUOUS: &str = "alloc_shared_noncontig";
-const FLAGS: [&str; 3] = ["no_locks", "same_size", "same_disp_unit"];
+const FLAGS: [&str; 4] = ["no_locks", "same_size", "same_disp_unit", NONCONTIGUOUS];
 const ORDERING: &str = "accumulate_ordering";
 const ORDERS: [&str; 4] = ["rar", "raw", "war", "waw"];
 const OPERATIONS: &str = "accumulate_ops";
@@ -13,12 +13,11 @@ fn set(hints: &mut Info, key: &str, value: impl ToString) {
     hints.set(key, value.to_string()).expect("the key and value are short");
 }
 
-pub fn initial(given: &Info, flavor: Flavor) -> Info {
+pub fn initial(given: &Info) -> Info {
     let mut hints = Info::new();
     FLAGS.iter().for_each(|key| set(&mut hints, key, false));
     set(&mut hints, ORDERING, ORDERS.join(","));
     set(&mut hints, OPERATIONS, "same_op_no_op");
-    set(&mut hints, NONCONTIGUOUS, given.flag(NONCONTIGUOUS).unwrap_or(flavor == Flavor::Allocate));
     update(&mut hints, given);
     hints
 }

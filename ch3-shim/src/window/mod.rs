@@ -81,7 +81,6 @@ pub struct Window {
     exposure: Lock<Option<Vec<Request>>>,
     /// Counts flushes, to tell a loop that polls memory.
     polls: AtomicU32,
-    is_crowded: bool,
 }
 
 impl Window {

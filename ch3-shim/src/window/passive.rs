@@ -132,9 +132,10 @@ impl Window {
 
     #[inline(never)]
     fn give_way(&self) {
-        self.polls.store(if self.is_crowded { POLLS_BETWEEN_TURNS_IF_CROWDED } else { POLLS_BETWEEN_TURNS }, Relaxed);
+        let is_crowded = self.comm.world.channel().is_crowded();
+        self.polls.store(if is_crowded { POLLS_BETWEEN_TURNS_IF_CROWDED } else { POLLS_BETWEEN_TURNS }, Relaxed);
         self.comm.world.progress();
-        if self.is_crowded {
+        if is_crowded {
             std::thread::yield_now();
         }
     }

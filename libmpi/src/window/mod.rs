@@ -113,7 +113,7 @@ mpi_calls! {
         let part = get(win)?.part(rank)?;
         size.set(part.address.map_or(0, |_| part.size as MPI_Aint))?;
         disp_unit.set(part.unit.try_into().unwrap_or(MPI_UNDEFINED.into()))?;
-        baseptr.cast().set(part.address.unwrap_or(0))
+        baseptr.cast().set(part.address.filter(|_| part.size > 0).unwrap_or(0))
     }
 
     fn MPI_Win_free(win: Out<MPI_Win>) on win {

@@ -109,6 +109,11 @@ impl Channel {
         &self.shared.settings
     }
 
+    /// Whether this host has more ranks than cores, so that a loop which polls should yield.
+    pub fn is_crowded(&self) -> bool {
+        self.shared.runtime.crowded
+    }
+
     /// The job's current generation.
     ///
     /// # Panics

@@ -43,7 +43,7 @@ pub(crate) struct Runtime {
     lock: lock::BiasedLock<State>,
     spin: Duration,
     /// There are more ranks than cores.
-    crowded: bool,
+    pub crowded: bool,
     /// Rises to wake the sleepers.
     wake_ups: AtomicU32,
     /// Wakes the service thread.
