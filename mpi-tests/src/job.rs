@@ -26,8 +26,10 @@ pub enum Network {
 impl Network {
     /// The `ofi` device on a provider that every libfabric has.
     pub const OFI: Self = Self::Ofi("tcp;ofi_rxm");
+    /// The `ofi` device on the provider that libfabric 1.17 calls `net`, and later versions `tcp`.
+    pub const OFI_NATIVE: Self = Self::Ofi("net,tcp");
     /// Every kind.
-    pub const ALL: [Self; 5] = [Self::Shm, Self::OFI, Self::Ofi("net"), Self::OfiMsg, Self::TwoHosts];
+    pub const ALL: [Self; 5] = [Self::Shm, Self::OFI, Self::OFI_NATIVE, Self::OfiMsg, Self::TwoHosts];
 
     fn devices(self) -> &'static str {
         match self {

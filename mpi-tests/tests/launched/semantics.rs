@@ -24,7 +24,7 @@ fn hold_on_ofi_rxm() {
 
 #[test]
 fn hold_on_ofi_net() {
-    hold_on(Network::Ofi("net"));
+    hold_on(Network::OFI_NATIVE);
 }
 
 #[test]
