@@ -42,7 +42,7 @@ fn truncated(message: Envelope, room: Option<usize>) -> Error {
 #[inline(never)]
 fn failed(engine: &Engine, message: Envelope) -> Error {
     match engine.failure(message.source) {
-        Some(cause) => cause.clone().into(),
+        Some(cause) => Error::of_peer(message.source, cause),
         None => error!(ProcFailed, "a process that the operation needs has failed"),
     }
 }

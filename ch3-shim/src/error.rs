@@ -119,6 +119,7 @@ struct Details {
     object: Option<i32>,
     handler: Option<Errhandler>,
     status: Option<Status>,
+    lost_peer: Option<(netmod::Rank, netmod::Error)>,
 }
 
 /// Who found an error.
@@ -139,7 +140,24 @@ impl Error {
     }
 
     fn caused_by(cause: Cause, message: String) -> Self {
-        Self(Box::new(Details { cause, message, object: None, handler: None, status: None }))
+        Self(Box::new(Details { cause, message, object: None, handler: None, status: None, lost_peer: None }))
+    }
+
+    /// The error of an operation on `peer`, whose connection is over.
+    #[cold]
+    pub fn of_peer(peer: netmod::Rank, cause: &netmod::Error) -> Self {
+        let mut error = Self::from(cause.clone());
+        error.0.lost_peer = Some((peer, cause.clone()));
+        error
+    }
+
+    /// Puts both ranks and their hosts into the message of an error [`of_peer`](Self::of_peer), and says whether
+    /// that peer died. It may ask the launcher.
+    pub fn name_peer(&mut self, channel: &netmod::Channel) -> bool {
+        let Some((peer, cause)) = self.0.lost_peer.take() else { return false };
+        let has_died = cause.kind() == ErrorKind::PeerFailed;
+        self.0.message = channel.explain(peer, cause).to_string();
+        has_died
     }
 
     /// Turns the code that the program's `callback` returned into a result.

@@ -166,7 +166,8 @@ impl Origin {
     fn search<T>(&self, patience: Patience, mut look: impl FnMut(&mut Engine) -> Option<T>) -> Result<Option<T>> {
         let mut found = None;
         self.world.until(patience, |engine| {
-            found = look(engine).map(Ok).or_else(|| Some(Err(engine.failure(self.pattern.source?)?.clone().into())));
+            let lost = |engine: &Engine, peer| Some(Err(crate::Error::of_peer(peer, engine.failure(peer)?)));
+            found = look(engine).map(Ok).or_else(|| lost(engine, self.pattern.source?));
             found.is_some()
         });
         found.transpose()

@@ -123,15 +123,13 @@ fn of_process() -> (i32, Errhandler) {
 /// Hands an error of `call` to its handler, and gives the code that the call returns.
 #[cold]
 #[inline(never)]
-pub fn raise(call: &str, object: Option<i32>, error: Error) -> c_int {
+pub fn raise(call: &str, object: Option<i32>, mut error: Error) -> c_int {
+    let after_death = world().ok().map(|world| world.channel()).filter(|channel| error.name_peer(channel));
     let code = error_code::encode(call, &error);
     let (handle, handler) =
         error.handler().or_else(|| of_object(error.object().or(object)?)).unwrap_or_else(of_process);
-    if handler.ends_job()
-        && error.class() == Class::ProcFailed
-        && let Ok(world) = world()
-    {
-        world.channel().await_verdict();
+    if let Some(channel) = after_death.filter(|_| handler.ends_job()) {
+        channel.await_verdict();
     }
     invoke(handle, &handler, code, || error_code::describe(call, &error));
     code

@@ -46,7 +46,8 @@ pub fn has_started() -> bool {
 pub fn abort(status: c_int, message: &str) -> ! {
     if let Ok(world) = world() {
         let job = world.job();
-        job.abort(status, &format!("{}: {message}", job.describe(job.rank())));
+        let speaker = format!("{}: ", job.describe(job.rank()));
+        job.abort(status, &format!("{speaker}{}", message.replacen(&speaker, "", 1)));
     }
     eprintln!("nemesia: {message}");
     std::process::exit(status)

@@ -2,7 +2,8 @@
  *
  *   failure traffic VICTIM [survive]   all exchange checked messages with VICTIM, until it is killed
  *   failure abort CODE                 the last rank calls MPI_Abort while the others wait
- *   failure vanish [survive]           the last rank exits without MPI_Finalize, leaving a forked child for a while
+ *   failure vanish [survive]           the last rank exits without MPI_Finalize, and with `survive` leaves a child
+ *   failure cut                        under scripts/two-hosts, rank 0 cuts the link while all wait
  *   failure busy SECONDS               the last rank computes that long, and then all finish
  */
 #include <mpi.h>
@@ -82,13 +83,16 @@ int main(int argc, char **argv)
             MPI_Abort(MPI_COMM_WORLD, number);
         MPI_Barrier(MPI_COMM_WORLD);
     } else if (strcmp(argv[1], "vanish") == 0) {
-        if (rank == last && fork() == 0)
-            sleep(3);
+        if (rank == last && argc > 2 && fork() == 0) {
+            sleep(5);
+            say("child ends");
+        }
         if (rank == last)
             _exit(0);
-        double start = MPI_Wtime();
         carry_on_without(last);
-        printf("noticed within %.3f s\n", MPI_Wtime() - start);
+    } else if (strcmp(argv[1], "cut") == 0) {
+        CHECK(rank != 0 || system("sleep 0.2; \"$TWO_HOSTS\" --cut") == 0);
+        MPI_Recv(&number, 1, MPI_INT, (rank + 1) % size, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     } else {
         for (double start = MPI_Wtime(); rank == last && MPI_Wtime() - start < number;) {
         }

@@ -170,7 +170,7 @@ pub struct Finished {
     pub stdout: String,
     /// The standard error.
     pub stderr: String,
-    command: String,
+    pub(crate) command: String,
 }
 
 impl Finished {

@@ -11,6 +11,8 @@
 
 mod build;
 mod job;
+mod running;
 
 pub use build::{c_program, nemesia, prefix, repository, rust_program, scratch, stdout_of};
 pub use job::{Finished, Job, Namespaces, Network};
+pub use running::{Running, is_alive};

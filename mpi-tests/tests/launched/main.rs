@@ -3,10 +3,13 @@
 mod checkpoint;
 mod collectives;
 mod command;
+mod failure;
 mod interface;
+mod launchers;
 mod manual;
 mod networks;
 mod semantics;
 mod service;
+mod status;
 mod toolchains;
 mod windows;

@@ -66,7 +66,7 @@ impl Verdict {
         let survives = channel.control().survives.load(SeqCst);
         for (loss, _) in self.losses.extract_if(.., |(loss, _)| survives || loss.cause == Cause::Left) {
             let kind = if loss.cause == Cause::Left { ErrorKind::Closed } else { ErrorKind::PeerFailed };
-            let error = Error::new(kind, describe(channel, loss));
+            let error = Error::new(kind, format_args!("it {}", what_happened(channel, loss)));
             let mut engine = channel.lock();
             (0..LAST_POLLS).take_while(|_| engine.progress()).count();
             engine.fail_peer(loss.rank, error);
@@ -74,23 +74,22 @@ impl Verdict {
         let &(loss, heard) = self.losses.first()?;
         let wait = if plane.root() == channel.rank() { Duration::ZERO } else { ROOTS_TURN + TURN * channel.rank().0.min(TURNS) };
         if heard.elapsed() >= wait {
-            channel.job().abort(STATUS_AFTER_DEATH, &format!("nemesia: {}; ending the job", describe(channel, loss)));
+            let (job, what) = (channel.job(), what_happened(channel, loss));
+            job.abort(STATUS_AFTER_DEATH, &format!("nemesia: {} {what}; ending the job", job.describe(loss.rank)));
         }
         Some(heard + wait)
     }
 }
 
-fn describe(channel: &Channel, loss: Loss) -> String {
-    let job = channel.job();
-    let rank = job.describe(loss.rank);
+fn what_happened(channel: &Channel, loss: Loss) -> String {
     match loss.cause {
-        Cause::Died => format!("{rank} died: it crashed, was killed, or exited without finalizing"),
+        Cause::Died => "died: it crashed, was killed, or exited without finalizing".into(),
         Cause::Silent => format!(
-            "{rank} does not answer {}: its host or the network between them is down (NEMESIA_SILENCE_TIMEOUT={})",
-            job.describe(loss.witness),
+            "does not answer {}: its host or the network between them is down (NEMESIA_SILENCE_TIMEOUT={})",
+            channel.job().describe(loss.witness),
             format_duration(channel.settings().silence_timeout)
         ),
-        Cause::Overdue => format!("{rank} did not come back from a checkpoint in time"),
-        Cause::Left => format!("{rank} has closed its channel by force"),
+        Cause::Overdue => "did not come back from a checkpoint in time".into(),
+        Cause::Left => "has closed its channel by force".into(),
     }
 }

@@ -1,0 +1,26 @@
+//! Starting jobs: many ranks, and launchers other than Hydra.
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use mpi_tests::{Finished, Job, c_program, prefix, repository, stdout_of};
+
+#[test]
+fn sixty_four_ranks_finish_an_all_to_all() {
+    assert_eq!(Job::new(c_program("everyone")).ranks(64).succeeds(), "64 ranks\n");
+}
+
+fn under_open_mpi(program: PathBuf, arguments: &[&str]) -> Finished {
+    let mpiexec = stdout_of(&mut Command::new(repository().join("mpi-tests/find-open-mpi")));
+    let mut command = Command::new("timeout");
+    command.arg("60").arg(prefix().join("bin/nemesia")).args(["run", "--mpiexec", mpiexec.trim()]);
+    command.args(["--allow-run-as-root", "--oversubscribe", "-n", "3"]).arg(program).args(arguments);
+    Finished::of(command.env("PRTE_MCA_oob_tcp_if_include", "lo").env("PRTE_MCA_prte_if_include", "lo"))
+}
+
+#[test]
+fn open_mpis_mpiexec_starts_a_job_through_pmix() {
+    assert_eq!(under_open_mpi(c_program("everyone"), &[]).succeeded(), "3 ranks\n");
+    let aborted = under_open_mpi(c_program("failure"), &["abort", "42"]);
+    assert_eq!(aborted.status, Some(42), "{aborted}");
+}
