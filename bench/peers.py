@@ -36,13 +36,20 @@ class Mpi:
         return program
 
 
+def install_from_conda(prefix: Path) -> Path:
+    if not (prefix / "bin/mpiexec").exists():
+        package = CONDA_PACKAGES[prefix]
+        conda = next(filter(shutil.which, ["micromamba", "mamba", "conda"]), None)
+        if not conda:
+            sys.exit(f"{package} comes from conda-forge; install micromamba, mamba or conda first")
+        command: list[str | Path] = [conda, "create", "-y", "-q", "-p", prefix, "-c", "conda-forge", package]
+        subprocess.run(command, check=True, stdout=sys.stderr)
+    return prefix
+
+
 def install() -> None:
-    for prefix, package in CONDA_PACKAGES.items():
-        if not (prefix / "bin/mpiexec").exists():
-            conda = next(filter(shutil.which, ["micromamba", "mamba", "conda"]), None)
-            if not conda:
-                sys.exit(f"{package} comes from conda-forge; install micromamba, mamba or conda first")
-            subprocess.run([conda, "create", "-y", "-q", "-p", prefix, "-c", "conda-forge", package], check=True)
+    for prefix in CONDA_PACKAGES:
+        install_from_conda(prefix)
     if not (INTEL / "bin/IMB-MPI1").exists():
         subprocess.run([sys.executable, "-m", "venv", INTEL], check=True)
         subprocess.run([INTEL / "bin/pip", "install", "-q", INTEL_PACKAGE], check=True)

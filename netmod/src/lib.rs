@@ -37,6 +37,7 @@ pub mod settings;
 pub mod shared;
 pub mod transport;
 pub mod status;
+mod unix;
 mod vc;
 
 pub use buffer::{Buffer, Layout};

@@ -4,7 +4,7 @@ use std::fs;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use mpi_tests::{Finished, Job, Network, Running, c_program, is_alive, scratch};
+use mpi_tests::{Finished, Job, Namespaces, Network, Running, c_program, is_alive, scratch};
 use rustix::process::Signal;
 
 /// How many seeded kills run, unless `MPI_TESTS_KILLS` gives another number.
@@ -116,7 +116,7 @@ fn a_rank_that_is_busy_or_stopped_is_not_taken_for_dead() {
 
 #[test]
 fn a_cut_link_ends_the_job_with_both_hosts_named() {
-    let job = failure().ranks(4).across_namespaces(false).env("NEMESIA_SILENCE_TIMEOUT", "2s").arg("cut");
+    let job = failure().ranks(4).across(Namespaces::Plain).env("NEMESIA_SILENCE_TIMEOUT", "2s").arg("cut");
     let mut running = Running::start(&mut job.on(Network::OFI).command());
     let pids = running.await_all("ready", 4);
     let finished = running.finish();

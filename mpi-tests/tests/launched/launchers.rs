@@ -11,7 +11,8 @@ fn sixty_four_ranks_finish_an_all_to_all() {
 }
 
 fn under_open_mpi(program: PathBuf, arguments: &[&str]) -> Finished {
-    let mpiexec = stdout_of(&mut Command::new(repository().join("mpi-tests/find-open-mpi")));
+    let install = "from bench import peers; print(peers.install_from_conda(peers.OPEN_MPI) / 'bin/mpiexec')";
+    let mpiexec = stdout_of(Command::new("python3").args(["-Bc", install]).current_dir(repository()));
     let mut command = Command::new("timeout");
     command.arg("60").arg(prefix().join("bin/nemesia")).args(["run", "--mpiexec", mpiexec.trim()]);
     command.args(["--allow-run-as-root", "--oversubscribe", "-n", "3"]).arg(program).args(arguments);

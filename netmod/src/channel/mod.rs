@@ -36,6 +36,7 @@ struct Shared {
 
 impl Shared {
     fn stop_service_thread(&self) {
+        self.control.custody.release();
         self.runtime.stop();
         let thread = self.service_thread.lock().unwrap_or_else(PoisonError::into_inner).take();
         if let Some(thread) = thread.filter(|thread| thread.thread().id() != std::thread::current().id()) {

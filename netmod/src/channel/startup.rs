@@ -25,9 +25,8 @@ impl Channel {
 
     /// Opens this rank's end of `job`. It returns once every rank has called it.
     pub fn open(job: Arc<Job>, settings: Settings) -> Result<Self> {
-        let plane = Plane::new()?;
-        let engine = Engine::with_devices(job.rank(), job.size(), &settings, open_all(&job, &settings, &plane)?);
-        let control = Control::new(plane, job.is_in_process());
+        let control = Control::new(Plane::new()?, job.is_in_process());
+        let engine = Engine::with_devices(job.rank(), job.size(), &settings, open_all(&job, &settings, &control)?);
         Self::start(engine, settings, Some(job), control)
     }
 
@@ -35,16 +34,14 @@ impl Channel {
     /// to ten minutes unless [`Plane::suspend`] has been called.
     pub fn suspend(&self) {
         self.plane().into_iter().for_each(|plane| plane.suspend(SUSPENSION));
+        self.control().custody.release();
         self.lock().close_devices();
         self.runtime().rewatch();
     }
 
     /// Opens the devices that `settings` enables, for a new generation of the job. Every rank must.
     pub fn rejoin(&self, job: Arc<Job>, settings: &Settings) -> Result<()> {
-        let devices = match self.plane() {
-            Some(plane) => open_all(&job, settings, plane)?,
-            None => return Err(Error::new(ErrorKind::InvalidArgument, "a channel made from an engine has no job")),
-        };
+        let devices = open_all(&job, settings, self.control())?;
         *self.shared.job.lock().unwrap_or_else(PoisonError::into_inner) = Some(job);
         self.lock().replace_devices(devices);
         self.runtime().rewatch();
@@ -53,8 +50,12 @@ impl Channel {
     }
 }
 
-fn open_all(job: &Arc<Job>, settings: &Settings, plane: &Plane) -> Result<DeviceSet> {
+fn open_all(job: &Arc<Job>, settings: &Settings, control: &Control) -> Result<DeviceSet> {
+    let jobless = || Error::new(ErrorKind::InvalidArgument, "a channel made from an engine has no job");
+    let plane = control.plane.as_ref().ok_or_else(jobless)?;
+    control.custody.offer(job);
     let devices = plane.open(job, settings, || open_devices(job, settings));
+    control.custody.entrust(job);
     announce_aborts(job, plane.clone());
     devices.map_err(|cause| cause.context(job.describe(job.rank())))
 }

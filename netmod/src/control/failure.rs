@@ -21,6 +21,10 @@ const TURNS: u32 = 20;
 /// How long the launcher has to end this rank, once another has aborted the job.
 const LAUNCHERS_TURN: Duration = Duration::from_secs(3);
 
+/// How long the root has to report a death before the launcher is let see it, and how long the launcher then has to
+/// end the job in its own way, with the dead rank's signal or exit status.
+const REPORT: Duration = Duration::from_millis(200);
+
 /// No rank lives longer than this after a death that ends the job.
 pub(crate) const LONGEST_VERDICT: Duration = Duration::from_secs(6);
 
@@ -41,6 +45,8 @@ pub(super) struct Verdict {
     losses: Vec<(Loss, Instant)>,
     /// Another rank has aborted the job with this code, and this one goes then at the latest.
     aborted: Option<(i32, Instant)>,
+    /// When the launcher is let see a death that this rank survives.
+    disclosure: Option<Instant>,
 }
 
 impl Verdict {
@@ -57,28 +63,50 @@ impl Verdict {
 
     /// Returns when to be called again.
     pub fn act(&mut self, channel: &Channel, plane: &Plane) -> Option<Instant> {
+        let custody = &channel.control().custody;
         if let Some((code, deadline)) = self.aborted {
+            custody.release();
             if Instant::now() >= deadline {
                 channel.job().exit(code);
             }
             return Some(deadline);
         }
+        if self.disclosure.take_if(|time| *time <= Instant::now()).is_some() {
+            custody.release();
+        }
         let survives = channel.control().survives.load(SeqCst);
+        let is_root = || plane.root() == channel.rank();
         for (loss, _) in self.losses.extract_if(.., |(loss, _)| survives || loss.cause == Cause::Left) {
-            let kind = if loss.cause == Cause::Left { ErrorKind::Closed } else { ErrorKind::PeerFailed };
-            let error = Error::new(kind, format_args!("it {}", what_happened(channel, loss)));
-            let mut engine = channel.lock();
-            (0..LAST_POLLS).take_while(|_| engine.progress()).count();
-            engine.fail_peer(loss.rank, error);
+            if loss.cause != Cause::Left && is_root() && !channel.job().is_in_process() {
+                report(channel, loss, "operations on it will fail");
+            }
+            fail_operations(channel, loss);
+            self.disclosure.get_or_insert(Instant::now() + REPORT);
         }
-        let &(loss, heard) = self.losses.first()?;
-        let wait = if plane.root() == channel.rank() { Duration::ZERO } else { ROOTS_TURN + TURN * channel.rank().0.min(TURNS) };
-        if heard.elapsed() >= wait {
-            let (job, what) = (channel.job(), what_happened(channel, loss));
-            job.abort(STATUS_AFTER_DEATH, &format!("nemesia: {} {what}; ending the job", job.describe(loss.rank)));
+        let Some(&(loss, heard)) = self.losses.first() else { return self.disclosure };
+        let turn = heard + if is_root() { Duration::ZERO } else { ROOTS_TURN + TURN * channel.rank().0.min(TURNS) };
+        if Instant::now() >= turn {
+            report(channel, loss, "ending the job");
+            let _ = plane.broadcast(ABORT, &[&STATUS_AFTER_DEATH.to_be_bytes()]);
+            custody.release();
+            std::thread::sleep(REPORT);
+            channel.job().abort(STATUS_AFTER_DEATH, "");
         }
-        Some(heard + wait)
+        Some(turn)
     }
+}
+
+fn report(channel: &Channel, loss: Loss, consequence: &str) {
+    let (job, what) = (channel.job(), what_happened(channel, loss));
+    job.say(&format!("nemesia: {} {what}; {consequence}", job.describe(loss.rank)));
+}
+
+fn fail_operations(channel: &Channel, loss: Loss) {
+    let kind = if loss.cause == Cause::Left { ErrorKind::Closed } else { ErrorKind::PeerFailed };
+    let error = Error::new(kind, format_args!("it {}", what_happened(channel, loss)));
+    let mut engine = channel.lock();
+    (0..LAST_POLLS).take_while(|_| engine.progress()).count();
+    engine.fail_peer(loss.rank, error);
 }
 
 fn what_happened(channel: &Channel, loss: Loss) -> String {

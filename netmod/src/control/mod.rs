@@ -4,6 +4,7 @@
 #![forbid(unsafe_code)]
 
 mod connecting;
+mod custody;
 mod ending;
 mod failure;
 pub(crate) mod timeouts;
@@ -31,6 +32,7 @@ pub(crate) struct Control {
     pub plane: Option<Plane>,
     pub survives: AtomicBool,
     pub vocabulary: OnceLock<Box<dyn Vocabulary>>,
+    pub custody: custody::Custody,
     pub connect_extension: Extension,
     /// How many stages of the ending this rank has reached, and how many all have.
     stages_reached: AtomicU8,
@@ -71,6 +73,7 @@ impl Service for Supervisor {
 
     fn run(&mut self, channel: &Channel) -> Option<Instant> {
         self.plane.run();
+        channel.control().custody.collect();
         for (tag, event) in self.events.try_iter() {
             match (tag, event) {
                 // Neighbours go as soon as they know that all have ended.

@@ -287,6 +287,11 @@ impl Job {
         self.before_abort.get_or_init(|| Box::new(hook));
     }
 
+    /// Prints `message`, and gives the launcher a moment to read it.
+    pub(crate) fn say(&self, message: &str) {
+        exit::say_last_words(message);
+    }
+
     /// Ends this rank alone, in a job that another has aborted.
     pub(crate) fn exit(&self, code: i32) -> ! {
         exit::now(code)

@@ -12,11 +12,11 @@ use rustix::event::PollFlags;
 use super::connection::Connection;
 use super::driver::poller::wait_for;
 use super::frame::{Frame, Kind};
-use super::socket::{self, Name};
+use super::socket::Name;
 use super::{MAX_MESSAGE, MAX_REQUEST, Tag};
 use crate::job::JobId;
 use crate::packet::WIRE_VERSION;
-use crate::{Error, ErrorKind, Rank, Result};
+use crate::{Error, ErrorKind, Rank, Result, unix};
 
 /// How long some rank of a job has to show that it is awake, and a command to take a reply.
 const PATIENCE: Duration = Duration::from_secs(3);
@@ -39,10 +39,7 @@ impl RunningJob {
         let list = std::fs::read("/proc/net/unix").map_err(Error::system("read /proc/net/unix"))?;
         let list = String::from_utf8_lossy(&list);
         let names: BTreeSet<_> = list.lines().filter_map(|line| Name::parse(line.rsplit_once(" @")?.1)).collect();
-        let ours = |name: Name| {
-            let listener = socket::credentials(name.dial().ok()?).ok()?;
-            listener.is_our_user.then_some((name, listener.pid))
-        };
+        let ours = |name: Name| Some((name, unix::peer(name.dial().ok()?).ok()?.pid));
         let ranks: Vec<_> = names.into_iter().filter_map(ours).collect();
         Ok(ranks.chunk_by(|a, b| a.0.job == b.0.job).map(|ranks| Self { ranks: ranks.to_vec() }).collect())
     }
@@ -143,9 +140,7 @@ pub struct Replies(Connection);
 
 impl Replies {
     fn to(name: Name, tag: Tag, request: &[u8]) -> Option<Self> {
-        let socket = name.dial().ok()?;
-        socket::credentials(&socket).ok().filter(|listener| listener.is_our_user)?;
-        let mut connection = Connection::new(socket);
+        let mut connection = Connection::new(name.dial().ok()?);
         let command = Frame::new(Kind::Command, Rank(0), tag, request.to_vec());
         send(&mut connection, &Frame { ticket: WIRE_VERSION.into(), ..command }).then_some(Self(connection))
     }

@@ -21,6 +21,7 @@ mod tree;
 
 pub use command::{Replier, Replies, RunningJob};
 pub use plane::Plane;
+pub(crate) use socket::Name as RankSocket;
 
 use crate::{Error, ErrorKind, Rank, Result};
 use frame::Fate;

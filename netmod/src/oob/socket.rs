@@ -1,23 +1,23 @@
 //! Opening the control plane's sockets. Unix sockets have abstract names, so no file outlives a rank.
 
+#![forbid(unsafe_code)]
+
+use std::fmt;
 use std::net::{IpAddr, SocketAddr};
-use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+use std::os::fd::OwnedFd;
 use std::time::Duration;
-use std::{fmt, io};
 
 use rustix::io::Errno;
-use rustix::net::{AddressFamily, SocketAddrUnix, SocketFlags, SocketType, addr::SocketAddrArg, sockopt};
+use rustix::net::{AddressFamily, sockopt};
 
-use crate::Rank;
 use crate::job::{Job, JobId};
+use crate::{Rank, unix};
 
 const PREFIX: &str = "nemesia.control.";
-const BACKLOG: i32 = 1024;
-pub(super) const FLAGS: SocketFlags = SocketFlags::CLOEXEC.union(SocketFlags::NONBLOCK);
 
 /// The name of a rank's Unix socket. Ranks work it out, and commands read it from the system's list.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Name {
+pub(crate) struct Name {
     pub job: JobId,
     pub generation: u32,
     pub size: u32,
@@ -37,19 +37,13 @@ impl Name {
         (name.to_string() == text).then_some(name)
     }
 
-    fn address(self) -> Result<SocketAddrUnix, Errno> {
-        SocketAddrUnix::new_abstract_name(self.to_string().as_bytes())
-    }
-
     pub fn listen(self) -> Result<OwnedFd, Errno> {
-        listen(AddressFamily::UNIX, &self.address()?)
+        unix::listen(&self.to_string())
     }
 
-    /// Connects at once, or fails with `AGAIN` if the backlog is full.
+    /// Connects, if the listener is this user's: anyone may take the name of a rank that has died.
     pub fn dial(self) -> Result<OwnedFd, Errno> {
-        let socket = open(AddressFamily::UNIX)?;
-        rustix::net::connect(&socket, &self.address()?)?;
-        Ok(socket)
+        Some(unix::dial(&self.to_string())?).filter(|socket| unix::is_our_user(socket)).ok_or(Errno::CONNREFUSED)
     }
 }
 
@@ -59,30 +53,19 @@ impl fmt::Display for Name {
     }
 }
 
-fn open(family: AddressFamily) -> Result<OwnedFd, Errno> {
-    rustix::net::socket_with(family, SocketType::STREAM, FLAGS, None)
-}
-
-fn listen(family: AddressFamily, address: &impl SocketAddrArg) -> Result<OwnedFd, Errno> {
-    let socket = open(family)?;
-    rustix::net::bind(&socket, address)?;
-    rustix::net::listen(&socket, BACKLOG)?;
-    Ok(socket)
-}
-
 fn family(address: IpAddr) -> AddressFamily {
     if address.is_ipv4() { AddressFamily::INET } else { AddressFamily::INET6 }
 }
 
 pub(super) fn listen_tcp(address: IpAddr) -> Result<(OwnedFd, SocketAddr), Errno> {
-    let socket = listen(family(address), &SocketAddr::new(address, 0))?;
+    let socket = unix::listen_at(family(address), &SocketAddr::new(address, 0))?;
     let bound = rustix::net::getsockname(&socket)?.try_into()?;
     Ok((socket, bound))
 }
 
 /// Starts to connect. The socket turns writable when that has ended, well or badly.
 pub(super) fn dial_tcp(address: SocketAddr, silence: Duration) -> Result<OwnedFd, Errno> {
-    let socket = open(family(address.ip()))?;
+    let socket = unix::open(family(address.ip()))?;
     watch_for_silence(&socket, silence)?;
     match rustix::net::connect(&socket, &address) {
         Ok(()) | Err(Errno::INPROGRESS) => Ok(socket),
@@ -104,23 +87,4 @@ pub(super) fn watch_for_silence(socket: &OwnedFd, silence: Duration) -> Result<(
     sockopt::set_tcp_keepidle(socket, between_probes)?;
     sockopt::set_tcp_keepintvl(socket, between_probes)?;
     sockopt::set_tcp_user_timeout(socket, silence.as_millis() as u32)
-}
-
-/// The process at the other end of a Unix socket.
-#[derive(Clone, Copy)]
-pub(super) struct Credentials {
-    /// 0 if it is in a pid namespace that cannot be seen from here.
-    pub pid: i32,
-    pub is_our_user: bool,
-}
-
-pub(super) fn credentials(socket: impl AsFd) -> io::Result<Credentials> {
-    let mut peer = libc::ucred { pid: 0, uid: 0, gid: 0 };
-    let mut len = size_of_val(&peer) as libc::socklen_t;
-    let fd = socket.as_fd().as_raw_fd();
-    // SAFETY: the kernel writes at most `len` bytes, which is the size of `peer`.
-    if unsafe { libc::getsockopt(fd, libc::SOL_SOCKET, libc::SO_PEERCRED, (&raw mut peer).cast(), &mut len) } != 0 {
-        return Err(io::Error::last_os_error());
-    }
-    Ok(Credentials { pid: peer.pid, is_our_user: peer.uid == rustix::process::geteuid().as_raw() })
 }

@@ -18,7 +18,7 @@ use crate::oob::socket::{self, Name};
 use crate::oob::{Client, Event, Tag};
 use crate::packet::WIRE_VERSION;
 use crate::settings::Settings;
-use crate::{Error, Malformed, Result};
+use crate::{Error, Malformed, Result, unix};
 
 pub(super) const ADDRESS_KEY: &str = "oob.address";
 
@@ -59,15 +59,15 @@ impl Doors {
 
     /// A caller, and whether it is a process of the job's owner.
     fn accept(&self) -> Result<(OwnedFd, bool), Errno> {
-        match (rustix::net::accept_with(&self.unix, socket::FLAGS), &self.tcp) {
+        match (rustix::net::accept_with(&self.unix, unix::FLAGS), &self.tcp) {
             (Err(Errno::AGAIN), Some(tcp)) => {
-                let socket = rustix::net::accept_with(tcp, socket::FLAGS)?;
+                let socket = rustix::net::accept_with(tcp, unix::FLAGS)?;
                 socket::watch_for_silence(&socket, self.silence)?;
                 Ok((socket, false))
             }
             (accepted, _) => {
                 let socket = accepted?;
-                let is_owner = socket::credentials(&socket).is_ok_and(|caller| caller.is_our_user);
+                let is_owner = unix::is_our_user(&socket);
                 Ok((socket, is_owner))
             }
         }
@@ -181,7 +181,7 @@ impl Driver {
         self.logged.push(why);
         let socket = &self.entries[&token].connection.socket;
         let address = rustix::net::getpeername(socket).ok().flatten().and_then(|any| SocketAddr::try_from(any).ok());
-        let caller = match (address, socket::credentials(socket)) {
+        let caller = match (address, unix::peer(socket)) {
             (Some(address), _) => address.to_string(),
             (None, Ok(caller)) if caller.pid != 0 => format!("process {}", caller.pid),
             (None, _) => "an unknown caller".into(),

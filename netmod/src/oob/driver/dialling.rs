@@ -13,7 +13,7 @@ use crate::oob::Tag;
 use crate::oob::connection::End;
 use crate::oob::frame::{Frame, Kind};
 use crate::oob::socket::{self, Name};
-use crate::{Malformed, Rank};
+use crate::{Malformed, Rank, unix};
 
 /// A listener that is crowded with strangers may hang up on a rank. After this many times it is not the peer's.
 const MAX_SNUBS: u8 = 12;
@@ -32,10 +32,7 @@ impl Driver {
     /// `AGAIN` stands for a peer that has no address yet, too.
     fn try_dial(&mut self, peer: Rank) -> Result<(), Errno> {
         let socket = if self.job.host_of(peer) == self.job.host_of(self.job.rank()) {
-            let socket = Name::of(&self.job, peer).dial()?;
-            // Anyone may take the name of a rank that has died, and must not be told the secret.
-            let is_ours = socket::credentials(&socket).is_ok_and(|peer| peer.is_our_user);
-            is_ours.then_some(socket).ok_or(Errno::CONNREFUSED)?
+            Name::of(&self.job, peer).dial()?
         } else {
             socket::dial_tcp(self.address_of(peer).ok_or(Errno::AGAIN)?, self.doors.silence)?
         };
@@ -52,7 +49,7 @@ impl Driver {
     /// Watches the process behind a Unix connection, where the kernel allows it.
     pub(super) fn watch_process(&mut self, token: u64) -> Result<(), Errno> {
         let entry = self.entries.get_mut(&token).expect("the caller has it");
-        let pid = socket::credentials(&entry.connection.socket).ok().and_then(|peer| Pid::from_raw(peer.pid));
+        let pid = unix::peer(&entry.connection.socket).ok().and_then(|peer| Pid::from_raw(peer.pid));
         match pid.map(|pid| pidfd_open(pid, PidfdFlags::empty())) {
             Some(Ok(process)) if self.poller.add(&process, token | PROCESS, EventFlags::IN).is_ok() => {
                 entry.process = Some(process);
