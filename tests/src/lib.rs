@@ -1,8 +1,10 @@
 //! What the whole-channel tests share: a job of engines on the simulated network, and one of threads on real devices.
 
 mod nonsense;
+mod scale;
 
 pub use nonsense::feed_packets;
+pub use scale::LargeJob;
 
 use netmod::{
     Buffer, Channel, Completion, Engine, OpId, Pattern, Rank,

@@ -14,9 +14,10 @@ fn under_open_mpi(program: PathBuf, arguments: &[&str]) -> Finished {
     let install = "from bench import peers; print(peers.install_from_conda(peers.OPEN_MPI) / 'bin/mpiexec')";
     let mpiexec = stdout_of(Command::new("python3").args(["-Bc", install]).current_dir(repository()));
     let mut command = Command::new("timeout");
-    command.arg("60").arg(prefix().join("bin/nemesia")).args(["run", "--mpiexec", mpiexec.trim()]);
+    // It refuses to listen on loopback alone, so it gets a network of its own.
+    command.arg("60").arg(repository().join("scripts/two-hosts")).arg(prefix().join("bin/nemesia")).args(["run", "--mpiexec", mpiexec.trim()]);
     command.args(["--allow-run-as-root", "--oversubscribe", "-n", "3"]).arg(program).args(arguments);
-    Finished::of(command.env("PRTE_MCA_oob_tcp_if_include", "lo").env("PRTE_MCA_prte_if_include", "lo"))
+    Finished::of(&mut command)
 }
 
 #[test]

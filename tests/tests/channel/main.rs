@@ -5,5 +5,6 @@ mod faults;
 mod flow;
 mod handlers;
 mod interleavings;
+mod lifecycle;
 mod shared_memory;
 mod traffic;

@@ -124,13 +124,13 @@ impl Session {
         self.check("PMIx_Fence", unsafe { (self.fence)(&everyone, 1, &Info::switched_on("pmix.collect"), 1) })
     }
 
-    /// A value that this process already holds: a string or byte object as it is, a number in native byte order.
+    /// A value from before the last fence: a string or byte object as it is, a number in native byte order.
     pub fn get(&self, rank: u32, key: &str) -> Result<Option<Vec<u8>>, LaunchError> {
         let (owner, mut value) = (Proc { rank, ..self.own }, ptr::null_mut());
         // Otherwise the server would wait for a key that was never put.
-        let held_here = Info::switched_on("pmix.optional");
+        let at_once = Info::switched_on("pmix.immediate");
         // SAFETY: every pointer is to one live value of its type.
-        let status = unsafe { (self.get)(&owner, c_key(key)?.as_ptr(), &held_here, 1, &mut value) };
+        let status = unsafe { (self.get)(&owner, c_key(key)?.as_ptr(), &at_once, 1, &mut value) };
         if status == ERR_NOT_FOUND || (status == SUCCESS && value.is_null()) {
             return Ok(None);
         }
