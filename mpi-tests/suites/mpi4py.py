@@ -13,6 +13,8 @@ from .cache import cached, call
 from .case import Case, Judge
 
 VERSION = "4.1.2"
+# With --failfast a failure aborts the job, so the other ranks do not wait for ever.
+OPTIONS = ["--no-builddir", "--verbose", "--failfast"]
 COUNTS = Path(__file__).with_name("mpi4py-counts.txt")
 
 
@@ -41,7 +43,7 @@ def cases(prefix: Path) -> Iterator[Case]:
     rows = [words for line in COUNTS.read_text().splitlines() if (words := line.partition("#")[0].split())]
     assert [row[0] for row in rows] == sorted(file.stem for file in tests.glob("test_*.py")), f"{COUNTS} is out of date"
     for module, count, *apart in rows:
-        main: list[str | Path] = [root / "bin/python", tests / "main.py", "--no-builddir", "-v", "-i", f"^{module}.py"]
+        main: list[str | Path] = [root / "bin/python", tests / "main.py", *OPTIONS, "-i", f"^{module}.py"]
         for ranks in 1, 2, 3:
             command = [*main, *(word for name in apart for word in ("-x", name))]
             yield Case(module, ranks, command, all_pass(int(count), ranks), str(ranks), 600, in_ci=ranks == 2)
