@@ -31,7 +31,7 @@ pub enum Lane {
 }
 
 impl Lane {
-    /// Receives name the sending process, so the envelope's source field is free to hold the kind of lane.
+    /// Receives name the sending process, so a lane can use the envelope's source field as well as its tag.
     #[inline]
     pub(super) fn bits(self) -> u64 {
         let (kind, number) = match self {
@@ -41,7 +41,7 @@ impl Lane {
             Self::Subgroup(tag) => (3, tag),
             Self::Leaders(tag) => (4, tag),
         };
-        envelope::bits(0, kind, number & envelope::MAX_TAG)
+        kind << u32::BITS | u64::from(number)
     }
 }
 

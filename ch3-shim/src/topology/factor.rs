@@ -1,7 +1,7 @@
 //! The search behind `MPI_Dims_create`.
 
-/// The `count` factors of `product`, largest first, whose largest and smallest are closest. Ties go to the smaller
-/// factors in front. `None` if `count` is 0 and `product` is not 1.
+/// The `count` factors of `product`, largest first, whose largest and smallest are closest. Ties go to the larger
+/// factors at the end. `None` if `count` is 0 and `product` is not 1.
 pub fn balanced_factors(product: u32, count: usize) -> Option<Vec<u32>> {
     let small = (1..=product.isqrt()).filter(|divisor| product % divisor == 0);
     let mut divisors: Vec<u32> = small.flat_map(|divisor| [divisor, product / divisor]).collect();
@@ -22,15 +22,16 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    fn beats_best(&self, spread: u32) -> bool {
-        self.best.as_ref().is_none_or(|(best, _)| spread < *best)
+    fn may_win(&self, spread: u32) -> bool {
+        self.best.as_ref().is_none_or(|(best, _)| spread <= *best)
     }
 
     fn extend(&mut self, rest: u32, places: usize) {
         let last = self.chosen.last().copied();
         if rest == 1 {
             let spread = self.chosen.first().unwrap_or(&1) - last.filter(|_| places == 0).unwrap_or(1);
-            if self.beats_best(spread) {
+            let ends_lower = |best: &[u32]| best.len().cmp(&self.chosen.len()).then_with(|| best.iter().rev().cmp(self.chosen.iter().rev())).is_lt();
+            if self.best.as_ref().is_none_or(|(least, best)| spread < *least || spread == *least && ends_lower(best)) {
                 self.best = Some((spread, self.chosen.clone()));
             }
             return;
@@ -43,7 +44,7 @@ impl Search<'_> {
             // The smallest factor is at most the geometric mean of those still to come.
             let mean =
                 if places == 1 { factor } else { f64::from(rest / factor).powf(1.0 / (places - 1) as f64) as u32 };
-            if self.beats_best(self.chosen.first().unwrap_or(&factor).saturating_sub(mean + 1)) {
+            if self.may_win(self.chosen.first().unwrap_or(&factor).saturating_sub(mean + 1)) {
                 self.chosen.push(factor);
                 self.extend(rest / factor, places - 1);
                 self.chosen.pop();
@@ -61,7 +62,7 @@ mod tests {
         for product in 1..300u32 {
             let pairs = (1..=product).flat_map(|a| (1..=a).map(move |b| (a, b)));
             let triples = pairs.filter(|(a, b)| product % (a * b) == 0).map(|(a, b)| vec![a, b, product / (a * b)]);
-            let best = triples.filter(|triple| triple[2] <= triple[1]).min_by_key(|triple| triple[0] - triple[2]);
+            let best = triples.filter(|triple| triple[2] <= triple[1]).min_by_key(|triple| (triple[0] - triple[2], product - triple[2]));
             assert_eq!(balanced_factors(product, 3), best);
         }
     }
@@ -70,6 +71,7 @@ mod tests {
     fn extremes_have_answers() {
         assert_eq!(balanced_factors(1, 0), Some(vec![]));
         assert_eq!(balanced_factors(2, 0), None);
+        assert_eq!(balanced_factors(5040, 3), Some(vec![21, 16, 15]));
         assert_eq!(balanced_factors(i32::MAX as u32, 2), Some(vec![i32::MAX as u32, 1]));
         assert_eq!(balanced_factors(2_095_133_040, 1000).unwrap()[..3], [19, 17, 13]);
     }

@@ -161,6 +161,7 @@ constants! {
         MPI_MAX_INFO_KEY = 255,
         MPI_MAX_INFO_VAL = 1024,
         MPI_MAX_DATAREP_STRING = 128,
+        MPI_MAX_STRINGTAG_LEN = 256,
     }
     "Attribute keys": c_int {
         MPI_KEYVAL_INVALID = 0x2400_0000,
