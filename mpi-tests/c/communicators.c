@@ -96,6 +96,9 @@ static void bad_input(void) {
     MPI_Comm_dup(WORLD, &made);
     freed = made;
     MPI_Comm_free(&made);
+    /* Calls that have passed once are repeated by a short cut, which must not let these through. */
+    OK(MPI_Bcast(in, 1, MPI_INT, 0, WORLD));
+    OK(MPI_Allreduce(in, out, 1, MPI_INT, MPI_SUM, WORLD));
     CHECK(class_of(MPI_Barrier(freed)) == MPI_ERR_COMM);
     CHECK(class_of(MPI_Bcast(in, 1, MPI_INT, size, WORLD)) == MPI_ERR_ROOT);
     CHECK(class_of(MPI_Bcast(in, 1, MPI_INT, MPI_ROOT, WORLD)) == MPI_ERR_ROOT);

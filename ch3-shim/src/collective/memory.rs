@@ -114,15 +114,17 @@ impl Place {
         Self::Pieces(Arc::new([Piece { bytes: 0..len, base: base.cast_mut(), datatype: datatype.clone(), run: None }]))
     }
 
+    #[inline(never)]
+    fn window(&self, span: Span) -> Buffer {
+        Buffer::with_layout(span.len, Box::new(Window(self.clone(), span.offset)))
+    }
+
     /// The address of these packed bytes, if they lie in one run.
-    #[inline]
+    #[inline(always)]
     fn run(&self, offset: usize, len: usize) -> Option<*mut u8> {
         match self {
             Self::Run(start) => Some(start.wrapping_add(offset)),
-            Self::Pieces(pieces) => {
-                let piece = pieces_from(pieces, offset).first().filter(|piece| offset + len <= piece.bytes.end)?;
-                Some(piece.run?.wrapping_add(offset - piece.bytes.start))
-            }
+            Self::Pieces(pieces) => run_among(pieces, offset, len),
         }
     }
 
@@ -149,6 +151,13 @@ impl Place {
             }
         }
     }
+}
+
+#[cold]
+#[inline(never)]
+fn run_among(pieces: &[Piece], offset: usize, len: usize) -> Option<*mut u8> {
+    let piece = pieces_from(pieces, offset).first().filter(|piece| offset + len <= piece.bytes.end)?;
+    Some(piece.run?.wrapping_add(offset - piece.bytes.start))
 }
 
 fn pieces_from(pieces: &[Piece], offset: usize) -> &[Piece] {
@@ -185,29 +194,30 @@ impl Scratch {
 pub(super) struct Areas<'a>(pub [&'a Place; 3]);
 
 impl Areas<'_> {
-    #[inline]
+    #[inline(always)]
     fn run(&self, span: Span) -> Option<*mut u8> {
         self.0[span.area as usize].run(span.offset, span.len)
     }
 
-    /// The bytes of a span that is not empty, if they lie in one run.
-    #[inline]
+    /// The bytes of a span, if they lie in one run.
+    #[inline(always)]
     pub fn bytes(&self, span: Span) -> Option<&[u8]> {
         // SAFETY: the span is within its area, and nothing writes it while a step reads it.
         self.run(span).map(|start| if span.len == 0 { &[] } else { unsafe { slice::from_raw_parts(start, span.len) } })
     }
 
     /// The channel's view of a span. The areas must outlive the operation that gets it.
-    #[inline]
+    #[inline(always)]
     pub fn buffer(&self, span: Span) -> Buffer {
         match self.run(span) {
             // SAFETY: the span is within its area, and is left alone until the next wait.
             Some(start) => unsafe { Buffer::borrowed(start, span.len) },
-            None => Buffer::with_layout(span.len, Box::new(Window(self.0[span.area as usize].clone(), span.offset))),
+            None => self.0[span.area as usize].window(span),
         }
     }
 
     /// A buffer that reduces what it receives with `other`, into `into`. Both must be single runs.
+    #[inline(never)]
     pub fn reducing_buffer(&self, reducer: &Reducer, side: Side, other: Span, into: Span) -> Buffer {
         let [other, out] = [other, into].map(|span| self.run(span).expect("only runs are fused"));
         Buffer::with_layout(into.len, Box::new(Reducing { reducer: reducer.clone(), side, other, out }))
@@ -226,7 +236,7 @@ impl Areas<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn reduce(&self, reducer: &Reducer, left: Span, right: Span, into: Span) {
         // SAFETY: the spans are within their areas, of one length in whole units, and the same or apart.
         unsafe {

@@ -6,6 +6,7 @@
 
 mod algorithm;
 mod memory;
+mod repeat;
 mod run;
 mod schedule;
 mod state;
@@ -16,6 +17,7 @@ use std::sync::Arc;
 
 pub use algorithm::{Kind, Root};
 pub use memory::Memory;
+pub use repeat::Signature;
 pub(crate) use state::{Lane, State};
 
 use self::algorithm::Call;
@@ -54,20 +56,20 @@ impl Collective {
     #[inline]
     #[must_use]
     pub fn reducing(mut self, reducer: Reducer) -> Self {
-        let (unit, in_runs) = (reducer.unit(), matches!((&self.send, &self.receive), (Place::Run(_), Place::Run(_))));
-        let fusible = in_runs && !reducer.is_user() && unit.is_power_of_two();
+        let unit = reducer.unit();
+        let fusible = self.is_in_runs() && !reducer.is_user() && unit.is_power_of_two();
         self.call.algebra = Algebra { unit, commutative: reducer.is_commutative(), fusible };
         self.reducer = Some(reducer);
         self
     }
 
     /// Runs it to its end.
-    #[inline]
     pub fn run(&self, comm: &Comm) -> Result<()> {
         let mut cache = comm.collectives.cache.lock();
         let (schedule, scratch) = cache.prepare(comm, &self.call);
         let room = scratch.room(schedule.scratch)?;
-        let outcome = Run::default().advance::<true>(&self.work(comm, schedule, &room, comm.collectives.lane));
+        let work = self.work(comm, schedule, &room, comm.collectives.lane);
+        let outcome = Run::default().advance::<true>(&work, &mut comm.world.lock());
         cache.trim();
         outcome.expect("a blocking run ends")
     }
@@ -81,6 +83,11 @@ impl Collective {
     pub fn persist(self, comm: &Arc<Comm>) -> impl Fn() -> Result<Request> + Send + Sync + use<> {
         let prepared = Arc::new(Prepared::new(self, comm, comm.collectives.next_lane(Lane::Persistent)));
         move || prepared.clone().start(|| Ok(()))
+    }
+
+    #[inline]
+    fn is_in_runs(&self) -> bool {
+        matches!((&self.send, &self.receive), (Place::Run(_), Place::Run(_)))
     }
 
     #[inline]
@@ -132,7 +139,8 @@ struct Started<Then> {
 impl<Then: FnMut() -> Result<()> + Send> Task for Started<Then> {
     fn poll(&mut self) -> Option<Result<Status>> {
         let Prepared { collective, comm, schedule, lane } = &*self.prepared;
-        let outcome = self.run.advance::<false>(&collective.work(comm, schedule, &self.room, *lane))?;
+        let work = collective.work(comm, schedule, &self.room, *lane);
+        let outcome = self.run.advance::<false>(&work, &mut comm.world.lock())?;
         Some(outcome.and_then(|()| (self.then)()).map(|()| Status::EMPTY).map_err(|error| comm.blame(error)))
     }
 }

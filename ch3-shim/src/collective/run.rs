@@ -5,11 +5,11 @@
 
 #![forbid(unsafe_code)]
 
-use netmod::{Buffer, Completion, Engine, OpId, Outcome, Pattern, Rank, SendMode};
+use netmod::{Buffer, Completion, Engine, Guard, OpId, Outcome, Pattern, Rank, SendMode};
 use smallvec::SmallVec;
 
 use super::memory::Areas;
-use super::schedule::{Span, Step};
+use super::schedule::Step;
 use crate::op::Reducer;
 use crate::{Class, Error, Result, World, completion, error};
 
@@ -43,15 +43,19 @@ pub struct Run {
 
 impl Run {
     /// Takes steps until the end, or, unless it may `BLOCK`, until it would have to wait.
-    #[inline]
-    pub fn advance<const BLOCK: bool>(&mut self, work: &Work) -> Option<Result<()>> {
+    #[inline(always)]
+    pub fn advance<const BLOCK: bool>(&mut self, work: &Work, engine: &mut Guard) -> Option<Result<()>> {
         let Work { world, areas, .. } = work;
         let reducer = || work.reducer.expect("a reduction has an operation");
         let pattern = |peer: Address| Pattern { source: Some(peer.process), bits: work.context | work.lane, ignore: 0 };
-        let mut engine = world.lock();
         while let Some(step) = work.steps.get(self.next) {
             match *step {
-                Step::Send { peer, from } => self.send(&mut engine, work, peer, from),
+                Step::Send { peer, from } => {
+                    let (bits, bytes) = (peer.context | work.lane, areas.bytes(from).filter(|_| !self.lost_data));
+                    if !bytes.is_some_and(|bytes| engine.try_send(peer.process, bits, bytes)) {
+                        self.start_send(engine, peer.process, bits, areas.buffer(from));
+                    }
+                }
                 Step::Receive { peer, into } => self.under_way.push(engine.receive(pattern(peer), areas.buffer(into))),
                 Step::ReceiveReduce { peer, side, other, into } => {
                     let buffer = areas.reducing_buffer(reducer(), side, other, into);
@@ -60,20 +64,21 @@ impl Run {
                 Step::Copy { from, into } => areas.copy(from, into),
                 Step::Reduce { .. } if self.lost_data => {}
                 Step::Reduce { left, right, into } if reducer().is_user() => {
-                    drop(engine);
-                    areas.reduce(reducer(), left, right, into);
-                    engine = world.lock();
+                    engine.unlocked(|| areas.reduce(reducer(), left, right, into));
                 }
                 Step::Reduce { left, right, into } => areas.reduce(reducer(), left, right, into),
                 Step::Wait => {
                     while let Some(&op) = self.under_way.last() {
                         if BLOCK {
-                            engine = world.wait(engine, op);
+                            world.wait_in_place(engine, op);
                         } else if !engine.is_done(op) {
                             return None;
                         }
                         self.under_way.pop();
-                        self.finish(&mut engine, op);
+                        let done = engine.finish(op);
+                        if done.outcome != Outcome::Done || done.envelope.len == 0 && !done.buffer.is_empty() {
+                            self.fail(engine, done);
+                        }
                     }
                 }
                 Step::Overflow => {
@@ -85,31 +90,16 @@ impl Run {
         Some(self.error.take().map_or(Ok(()), Err))
     }
 
-    #[inline]
-    fn send(&mut self, engine: &mut Engine, work: &Work, peer: Address, from: Span) {
-        let bits = peer.context | work.lane;
-        let buffer = if self.lost_data {
-            Buffer::from(vec![0; usize::from(from.len == 0)])
-        } else if work.areas.bytes(from).is_some_and(|bytes| engine.try_send(peer.process, bits, bytes)) {
-            return;
-        } else {
-            work.areas.buffer(from)
-        };
-        self.under_way.push(engine.send(peer.process, bits, buffer, SendMode::Standard));
-    }
-
-    #[inline]
-    fn finish(&mut self, engine: &mut Engine, op: OpId) {
-        let done = engine.finish(op);
-        if done.outcome != Outcome::Done || done.envelope.len == 0 && !done.buffer.is_empty() {
-            self.fail(engine, &done);
-        }
+    #[inline(never)]
+    fn start_send(&mut self, engine: &mut Engine, peer: Rank, bits: u64, data: Buffer) {
+        let buffer = if self.lost_data { vec![0; usize::from(data.is_empty())].into() } else { data };
+        self.under_way.push(engine.send(peer, bits, buffer, SendMode::Standard));
     }
 
     #[cold]
-    fn fail(&mut self, engine: &Engine, done: &Completion) {
+    fn fail(&mut self, engine: &Engine, done: Completion) {
         let (peer, len, room) = (done.envelope.source, done.envelope.len, done.buffer.len());
-        let error = match completion::status_of(engine, done) {
+        let error = match completion::status_of(engine, &done) {
             Err(error) if done.outcome == Outcome::Failed => error,
             _ if len == 0 || room == 0 => {
                 error!(ProcFailed, "rank {peer} of the job lost the collective's data to a failure")

@@ -8,6 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::algorithm::{self, Call, Kind, Shape};
 use super::memory::Scratch;
+use super::repeat::Repeats;
 use super::run::Address;
 use super::schedule::Schedule;
 use super::team::Team;
@@ -58,6 +59,7 @@ pub struct State {
     pub lane: Lane,
     numbered: AtomicU32,
     pub(super) cache: Lock<Cache>,
+    pub(super) repeats: Repeats,
 }
 
 impl State {

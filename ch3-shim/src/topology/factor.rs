@@ -30,7 +30,9 @@ impl Search<'_> {
         let last = self.chosen.last().copied();
         if rest == 1 {
             let spread = self.chosen.first().unwrap_or(&1) - last.filter(|_| places == 0).unwrap_or(1);
-            let ends_lower = |best: &[u32]| best.len().cmp(&self.chosen.len()).then_with(|| best.iter().rev().cmp(self.chosen.iter().rev())).is_lt();
+            let ends_lower = |best: &[u32]| {
+                best.len().cmp(&self.chosen.len()).then_with(|| best.iter().rev().cmp(self.chosen.iter().rev())).is_lt()
+            };
             if self.best.as_ref().is_none_or(|(least, best)| spread < *least || spread == *least && ends_lower(best)) {
                 self.best = Some((spread, self.chosen.clone()));
             }
@@ -62,7 +64,9 @@ mod tests {
         for product in 1..300u32 {
             let pairs = (1..=product).flat_map(|a| (1..=a).map(move |b| (a, b)));
             let triples = pairs.filter(|(a, b)| product % (a * b) == 0).map(|(a, b)| vec![a, b, product / (a * b)]);
-            let best = triples.filter(|triple| triple[2] <= triple[1]).min_by_key(|triple| (triple[0] - triple[2], product - triple[2]));
+            let best = triples
+                .filter(|triple| triple[2] <= triple[1])
+                .min_by_key(|triple| (triple[0] - triple[2], product - triple[2]));
             assert_eq!(balanced_factors(product, 3), best);
         }
     }

@@ -1,0 +1,100 @@
+//! A short cut for a small blocking call that differs from an earlier one only in its buffers' addresses.
+//!
+//! Checking arguments and finding a schedule take longer than a message between two cores does. Their outcome depends
+//! only on the call's [`Signature`], so it is kept with that.
+
+use std::cell::UnsafeCell;
+use std::sync::Arc;
+
+use netmod::Guard;
+
+use super::memory::{Areas, Place, Scratch};
+use super::run::{Address, Run, Work};
+use super::schedule::Schedule;
+use super::{Collective, state};
+use crate::op::Reducer;
+use crate::{Comm, Result};
+
+const KEPT_CALLS: usize = 8;
+/// Calls that need more scratch memory are too slow to gain anything.
+const KEPT_SCRATCH: usize = 16 << 10;
+
+/// All that decides what a call does, but for where its buffers are. Its maker chooses the meaning of the words.
+#[derive(Clone, Copy)]
+pub struct Signature(pub [u64; 5]);
+
+impl Signature {
+    /// Compares in registers, where the derived comparison would call `memcmp`.
+    #[inline(always)]
+    fn is(&self, other: &Self) -> bool {
+        self.0.iter().zip(other.0).fold(0, |differences, (ours, theirs)| differences | (ours ^ theirs)) == 0
+    }
+}
+
+struct Known {
+    signature: Signature,
+    schedule: Arc<Schedule<Address>>,
+    reducer: Option<Reducer>,
+    room: Place,
+    _scratch: Scratch,
+}
+
+/// A communicator's known calls, newest first. The engine's lock guards them, since a mutex of their own would stall
+/// behind every store to shared memory.
+#[derive(Default)]
+pub(super) struct Repeats(UnsafeCell<Vec<Known>>);
+
+// SAFETY: the list is reached only through `swap`, under the lock of its communicator's one engine.
+unsafe impl Sync for Repeats {}
+
+impl Repeats {
+    #[inline(always)]
+    fn swap(comm: &Comm, _locked: &mut Guard, list: Vec<Known>) -> Vec<Known> {
+        // SAFETY: every guard in this module is of `comm.world`, so nobody else is here.
+        unsafe { comm.collectives.repeats.0.get().replace(list) }
+    }
+}
+
+impl Comm {
+    /// Runs the call that was [remembered](Collective::remember) under `signature`, if any, on these buffers.
+    ///
+    /// # Safety
+    /// The buffers must be as valid for that call as its own were.
+    pub unsafe fn repeat(&self, signature: Signature, send: *const u8, receive: *mut u8) -> Option<Result<()>> {
+        let mut engine = self.world.lock();
+        // Waiting lets other threads take the engine, so the list is taken out meanwhile.
+        let list = Repeats::swap(self, &mut engine, Vec::new());
+        let mut outcome = None;
+        if let Some(known) = list.iter().find(|known| known.signature.is(&signature)) {
+            let work = Work {
+                world: self.world,
+                steps: &known.schedule.steps,
+                areas: Areas([&Place::Run(send.cast_mut()), &Place::Run(receive), &known.room]),
+                reducer: known.reducer.as_ref(),
+                context: state::context_bits(self.contexts.mine()),
+                lane: self.collectives.lane.bits(),
+            };
+            outcome = Run::default().advance::<true>(&work, &mut engine);
+        }
+        Repeats::swap(self, &mut engine, list);
+        outcome
+    }
+}
+
+impl Collective {
+    /// Lets [`Comm::repeat`] run this call again, if it is small and its data lies in runs. Each buffer that it uses
+    /// must begin at the address that `repeat` would be given.
+    pub fn remember(&self, comm: &Comm, signature: Signature) -> Result<()> {
+        let schedule = comm.collectives.cache.lock().prepare(comm, &self.call).0.clone();
+        if self.is_in_runs() && schedule.scratch <= KEPT_SCRATCH {
+            let mut scratch = Scratch::default();
+            let room = scratch.room(schedule.scratch)?;
+            let mut engine = comm.world.lock();
+            let mut list = Repeats::swap(comm, &mut engine, Vec::new());
+            list.truncate(KEPT_CALLS - 1);
+            list.insert(0, Known { signature, schedule, reducer: self.reducer.clone(), room, _scratch: scratch });
+            Repeats::swap(comm, &mut engine, list);
+        }
+        Ok(())
+    }
+}
