@@ -8,6 +8,7 @@ mod info;
 mod launch;
 mod run;
 mod status;
+mod survivors;
 
 use std::io::{self, Write};
 use std::process::ExitCode;

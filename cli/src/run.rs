@@ -33,7 +33,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     launch::refuse_other_abi(&args.arguments)?;
     let mut command = args.launcher.command()?;
     launch::preload(&mut command)?;
-    command.args(&args.arguments);
+    command.args(crate::survivors::shield(&args.arguments));
     args.policy.launch(command, &placement_in(&args.arguments), None)
 }
 

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::sync::{Arc, OnceLock};
 
 use ch3_shim::errhandler::UserErrhandler;
-use ch3_shim::{Class, Errhandler, Error, Lock};
+use ch3_shim::{Errhandler, Error, Lock};
 
 use crate::prelude::*;
 use crate::{comm, error_code, init, window};

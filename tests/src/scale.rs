@@ -35,7 +35,8 @@ impl LargeJob {
     pub fn talk_to_neighbours(&mut self) {
         let pairs = self.living.iter().zip(self.living.iter().cycle().skip(1));
         let start = |(&from, &to): (&Rank, &Rank)| {
-            let send = self.data.ranks[from.index()].send(to, 1, from.0.to_le_bytes().to_vec().into(), SendMode::Standard);
+            let send =
+                self.data.ranks[from.index()].send(to, 1, from.0.to_le_bytes().to_vec().into(), SendMode::Standard);
             (from, send, to, self.data.ranks[to.index()].receive(exactly(from.0, 1), room(4)))
         };
         let started: Vec<_> = pairs.map(start).collect();
@@ -43,7 +44,10 @@ impl LargeJob {
         for (from, send, to, receive) in started {
             assert_eq!(self.data.ranks[from.index()].finish(send).outcome, Outcome::Done);
             let received = self.data.ranks[to.index()].finish(receive);
-            assert_eq!((received.outcome, received.buffer.as_bytes()), (Outcome::Done, Some(&from.0.to_le_bytes()[..])));
+            assert_eq!(
+                (received.outcome, received.buffer.as_bytes()),
+                (Outcome::Done, Some(&from.0.to_le_bytes()[..]))
+            );
         }
     }
 

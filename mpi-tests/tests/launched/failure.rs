@@ -63,7 +63,9 @@ fn kill_a_rank(job: Job, seed: u64) {
     match moment {
         Moment::Starting => assert_ne!(finished.status, Some(0), "{context}"),
         Moment::Working => assert_one_message(&finished, &[&format!("nemesia: rank {victim} ("), "died"]),
-        Moment::WorkingWithErrorsReturned => assert_eq!(finished.stdout.matches("finished").count(), ranks - 1, "{context}"),
+        Moment::WorkingWithErrorsReturned => {
+            assert_eq!(finished.stdout.matches("finished").count(), ranks - 1, "{context}")
+        }
     }
     assert_all_gone(&pids, &finished);
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0, "a file is left by {context}");

@@ -15,7 +15,11 @@ fn under_open_mpi(program: PathBuf, arguments: &[&str]) -> Finished {
     let mpiexec = stdout_of(Command::new("python3").args(["-Bc", install]).current_dir(repository()));
     let mut command = Command::new("timeout");
     // It refuses to listen on loopback alone, so it gets a network of its own.
-    command.arg("60").arg(repository().join("scripts/two-hosts")).arg(prefix().join("bin/nemesia")).args(["run", "--mpiexec", mpiexec.trim()]);
+    command.arg("60").arg(repository().join("scripts/two-hosts")).arg(prefix().join("bin/nemesia")).args([
+        "run",
+        "--mpiexec",
+        mpiexec.trim(),
+    ]);
     command.args(["--allow-run-as-root", "--oversubscribe", "-n", "3"]).arg(program).args(arguments);
     Finished::of(&mut command)
 }

@@ -38,7 +38,8 @@ fn a_deadlock_of_three_ranks_is_named() {
         let cycle = "deadlock: rank 0 waits for rank 1, which waits for rank 2, which waits for rank 0";
         let call = format!("pid {}: in MPI_Recv for ", job.pids[2]);
         job.status_with(&[], &[cycle, &call, "receive from rank 2, tag 7, MPI_COMM_WORLD, 4 B"]);
-        let json: serde_json::Value = serde_json::from_str(&job.status_with(&["--json", "--timeout=30s"], &[])).unwrap();
+        let json: serde_json::Value =
+            serde_json::from_str(&job.status_with(&["--json", "--timeout=30s"], &[])).unwrap();
         assert_eq!(json["deadlocks"], serde_json::json!([[0, 1, 2]]));
         assert_eq!(json["ranks"][1]["waits"][0]["receives"][0]["tag"], 7);
     }

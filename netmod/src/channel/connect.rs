@@ -59,12 +59,14 @@ impl Channel {
             results.insert(peer, outcome.map_err(|cause| self.explain(peer, cause)));
         }
         let each: Vec<_> = wanted().map(|peer| Some(results[&peer?].clone())).collect();
-        let failures = peers.iter().zip(&each).filter_map(|(&peer, result)| Some((peer, result.as_ref()?.as_ref().err()?)));
+        let failures =
+            peers.iter().zip(&each).filter_map(|(&peer, result)| Some((peer, result.as_ref()?.as_ref().err()?)));
         Ok(Connected { all: self.sum_up(failures.collect(), limit), each })
     }
 
     fn check_rank(&self, peer: Rank) -> Result<&'static str> {
-        let unknown = || Error::new(ErrorKind::InvalidArgument, format_args!("there is no rank {peer} among {}", self.size()));
+        let unknown =
+            || Error::new(ErrorKind::InvalidArgument, format_args!("there is no rank {peer} among {}", self.size()));
         (peer.0 < self.size()).then_some("").ok_or_else(unknown)
     }
 
@@ -83,20 +85,23 @@ impl Channel {
             if is_connecting(&engine, peer) {
                 engine.fail_peer(peer, Error::no_connection_within(limit.unwrap_or_default()));
             }
-            let device = engine.device_name(peer).ok_or_else(|| Error::new(ErrorKind::Closed, "the devices are closed"));
+            let device =
+                engine.device_name(peer).ok_or_else(|| Error::new(ErrorKind::Closed, "the devices are closed"));
             engine.failure(peer).cloned().map_or(device, Err)
         };
         peers.iter().map(outcome).collect()
     }
 
     fn sum_up(&self, failures: Vec<(Rank, &Error)>, limit: Option<Duration>) -> Result<()> {
-        let (late, others): (Vec<_>, Vec<_>) = failures.into_iter().partition(|(_, error)| error.kind() == ErrorKind::TimedOut);
+        let (late, others): (Vec<_>, Vec<_>) =
+            failures.into_iter().partition(|(_, error)| error.kind() == ErrorKind::TimedOut);
         let other = others.first().map(|(_, error)| (*error).clone());
         if late.is_empty() {
             return other.map_or(Ok(()), Err);
         }
         let hosts = self.list_hosts(late.into_iter().map(|(peer, _)| peer));
-        let error = Error::no_connection_within(limit.unwrap_or_default()).context(format_args!("cannot reach {hosts}"));
+        let error =
+            Error::no_connection_within(limit.unwrap_or_default()).context(format_args!("cannot reach {hosts}"));
         Err(other.map_or(error.clone(), |other| Error::new(error.kind(), format_args!("{error}; also, {other}"))))
     }
 

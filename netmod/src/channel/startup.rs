@@ -6,8 +6,8 @@ use std::time::Duration;
 use super::Channel;
 use crate::{
     Engine, Error, ErrorKind, Result,
-    device::{Device, DeviceSet, ofi, ofi_msg, shm},
     control::{Control, announce_aborts},
+    device::{Device, DeviceSet, ofi, ofi_msg, shm},
     job::Job,
     oob::Plane,
     settings::{DeviceKind, Settings},
@@ -62,16 +62,16 @@ fn open_all(job: &Arc<Job>, settings: &Settings, control: &Control) -> Result<De
 
 /// Ends with the job's fence.
 fn open_devices(job: &Arc<Job>, settings: &Settings) -> Result<DeviceSet> {
-        let enabled = |kind| settings.devices.contains(kind);
-        let loopback = enabled(DeviceKind::Loopback).then(|| job.rank());
-        let shares_memory = enabled(DeviceKind::Shm) && (job.local_ranks().len() > 1 || loopback.is_none());
-        let all_reached =
-            if enabled(DeviceKind::Shm) { job.is_on_one_host() } else { job.size() == 1 && loopback.is_some() };
-        let shm = shares_memory.then(|| shm::Announced::new(job)).transpose()?;
-        let network = if all_reached { None } else { open_network(job, settings)? };
-        job.fence()?;
-        let shm = shm.map(|shm| shm.attach(job)).transpose()?;
-        Ok(DeviceSet::new(loopback, shm, network.ok_or_else(|| no_network(settings))))
+    let enabled = |kind| settings.devices.contains(kind);
+    let loopback = enabled(DeviceKind::Loopback).then(|| job.rank());
+    let shares_memory = enabled(DeviceKind::Shm) && (job.local_ranks().len() > 1 || loopback.is_none());
+    let all_reached =
+        if enabled(DeviceKind::Shm) { job.is_on_one_host() } else { job.size() == 1 && loopback.is_some() };
+    let shm = shares_memory.then(|| shm::Announced::new(job)).transpose()?;
+    let network = if all_reached { None } else { open_network(job, settings)? };
+    job.fence()?;
+    let shm = shm.map(|shm| shm.attach(job)).transpose()?;
+    Ok(DeviceSet::new(loopback, shm, network.ok_or_else(|| no_network(settings))))
 }
 
 fn open_network(job: &Arc<Job>, settings: &Settings) -> Result<Option<Box<dyn Device>>> {

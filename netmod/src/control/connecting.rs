@@ -1,7 +1,7 @@
 //! Giving up on a connection that a send began and that does not come. Devices have no timeouts of their own.
 
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;

@@ -104,6 +104,7 @@ impl Job {
     /// `socket` leads to the new PMI-1 launcher. Give `None` if the restore put that socket at the
     /// number of [`Job::launcher_socket`], or if the job is one rank with no launcher.
     pub fn after_restart(&self, socket: Option<OwnedFd>) -> Result<Arc<Job>> {
+        self.launcher.retire();
         let inherited = || self.launcher_socket().map(|fd| fd.try_clone_to_owned());
         let socket = socket.map(Ok).or_else(inherited).transpose();
         let member = match socket.map_err(LaunchError::Lost)? {

@@ -3,10 +3,11 @@
 use std::io::{self, BufReader};
 use std::net::TcpStream;
 use std::os::fd::{AsFd, BorrowedFd, FromRawFd, OwnedFd, RawFd};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::io::{FdFlags, fcntl_setfd, retry_on_intr};
+use rustix::io::{FdFlags, fcntl_getfd, fcntl_setfd, retry_on_intr};
 use rustix::net::{SendFlags, sockopt};
 
 use super::wire::{self, END_OF_VALUE, Reply};
@@ -32,10 +33,15 @@ pub(super) fn inherited() -> Result<Membership, LaunchError> {
     let fd: RawFd = number::<u16>("PMI_FD")?.into();
     join_once()?;
     // SAFETY: the borrow only asks the kernel what the number is, which is harmless if it is closed.
-    if sockopt::socket_type(unsafe { BorrowedFd::borrow_raw(fd) }).is_err() {
+    let socket = unsafe { BorrowedFd::borrow_raw(fd) };
+    if sockopt::socket_type(socket).is_err() {
         let problem = "is not an open socket: a wrapper closed it, or a rank started this program \
                        (unset PMI_FD and PMI_SIZE to run it alone)";
         return Err(bad_variable("PMI_FD", problem));
+    }
+    // It would not have been inherited so: another copy of this library has taken it.
+    if fcntl_getfd(socket).is_ok_and(|flags| flags.contains(FdFlags::CLOEXEC)) {
+        return Err(LaunchError::AlreadyJoined);
     }
     // SAFETY: the launcher opened it for the PMI client, and `join_once` lets only one take it.
     over_socket(unsafe { OwnedFd::from_raw_fd(fd) }, Rank(rank), size)
@@ -63,7 +69,8 @@ pub(crate) fn over_socket(socket: OwnedFd, rank: Rank, size: u32) -> Result<Memb
     }
     fcntl_setfd(&socket, FdFlags::CLOEXEC).map_err(|errno| LaunchError::Lost(errno.into()))?;
     death_signal::catch();
-    let mut client = Client { socket, turn: Mutex::new(()), store: String::new(), piece_len: 0 };
+    let mut client =
+        Client { socket, turn: Mutex::new(()), store: String::new(), piece_len: 0, is_retired: false.into() };
     client.demand("init pmi_version=1 pmi_subversion=1", "response_to_init")?;
     let longest: usize = client.demand("get_maxes", "maxes")?.parsed("vallen_max")?;
     // The launcher's limit counts a terminating NUL.
@@ -84,6 +91,17 @@ struct Client {
     turn: Mutex<()>,
     store: String,
     piece_len: usize,
+    is_retired: AtomicBool,
+}
+
+impl Drop for Client {
+    /// Hydra kills the job when an unfinalized socket closes, before the error that led here could be printed. So it
+    /// stays open until the process ends.
+    fn drop(&mut self) {
+        if !*self.is_retired.get_mut() {
+            std::mem::forget(self.socket.try_clone());
+        }
+    }
 }
 
 impl Client {
@@ -160,6 +178,10 @@ impl Launcher for Client {
     }
 
     fn fence(&self) -> Result<(), LaunchError> {
+        // An earlier signal may have been the user's.
+        if death_signal::take() && self.get_text("PMI_dead_processes")?.is_some_and(|ranks| !ranks.is_empty()) {
+            return Err(LaunchError::DeathInFence);
+        }
         self.demand(FENCE, "barrier_out").map(drop)
     }
 
@@ -180,7 +202,12 @@ impl Launcher for Client {
     }
 
     fn finalize(&self) -> Result<(), LaunchError> {
+        self.retire();
         self.demand("finalize", "finalize_ack").map(drop)
+    }
+
+    fn retire(&self) {
+        self.is_retired.store(true, Ordering::Relaxed);
     }
 
     /// Takes no turn: another thread may be in a fence that will never end.

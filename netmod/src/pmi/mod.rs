@@ -32,7 +32,10 @@ pub(crate) enum LaunchError {
     Unsupported { launcher: &'static str, evidence: String, advice: &'static str },
     #[error("the launcher's {name}={value:?} {problem}")]
     Environment { name: &'static str, value: String, problem: String },
-    #[error("this process has already joined its job once, and the launcher allows no second time")]
+    #[error(
+        "this process has already joined its job once, and the launcher allows no second time; MPI and Portals \
+         cannot both be started in one process"
+    )]
     AlreadyJoined,
     #[error("lost the launcher: {0}")]
     Lost(#[source] io::Error),
@@ -100,6 +103,9 @@ pub(crate) trait Launcher: Send + Sync {
     fn finalize(&self) -> Result<(), LaunchError> {
         Ok(())
     }
+
+    /// Says that another launcher takes this one's place, so that its socket may close.
+    fn retire(&self) {}
 
     /// Asks for every rank to be ended. It may return, and the caller then exits.
     fn abort(&self, _code: i32) {}

@@ -43,7 +43,9 @@ impl Desk {
             Event::Gone(loss) => _ = self.gone.insert(loss.rank),
             Event::Command { client, .. } => self.open(channel.size(), plane, client),
             Event::Message { origin, payload } => match payload.split_first_chunk() {
-                Some((&[ANSWER, a, b, c, d], report)) => self.pass_on(plane, u32::from_be_bytes([a, b, c, d]), origin, report),
+                Some((&[ANSWER, a, b, c, d], report)) => {
+                    self.pass_on(plane, u32::from_be_bytes([a, b, c, d]), origin, report)
+                }
                 Some((&[kind, a, b, c, d], _)) => {
                     let post = if kind == ASK_DIRECTLY { Plane::post_direct } else { Plane::post };
                     // The command reports a rank whose answer does not get through.
@@ -61,7 +63,12 @@ impl Desk {
         }
         self.last_number = self.last_number.wrapping_add(1);
         let unanswered = (0..size).map(Rank).filter(|rank| !self.gone.contains(rank)).collect();
-        self.queries.push_back(Query { number: self.last_number, client, unanswered, ask_directly: Some(Instant::now() + LULL) });
+        self.queries.push_back(Query {
+            number: self.last_number,
+            client,
+            unanswered,
+            ask_directly: Some(Instant::now() + LULL),
+        });
         if !plane.reply(client, &json(&self.gone)) {
             plane.reply(client, b"[]");
         }

@@ -126,7 +126,8 @@ fn connections(engine: &mut Guard<'_>) -> Vec<Connection> {
 pub(super) fn take(channel: &Channel) -> Report {
     let mut engine = channel.lock();
     (0..POLLS).take_while(|_| engine.progress()).count();
-    let (snapshot, connections, all_connections) = (Snapshot::of(&engine), connections(&mut engine), engine.vcs().count());
+    let (snapshot, connections, all_connections) =
+        (Snapshot::of(&engine), connections(&mut engine), engine.vcs().count());
     drop(engine);
 
     let vocabulary = channel.control().vocabulary.get().map_or(&Plain as &dyn Vocabulary, Box::as_ref);
@@ -135,7 +136,13 @@ pub(super) fn take(channel: &Channel) -> Report {
     let (sends, receives) = (outgoing(&snapshot.pending.sends), incoming(&snapshot.pending.receives));
     let wait = |(call, seconds, awaited): &(&str, f64, Lists)| {
         let closing = *call == CLOSING;
-        let call = if closing { vocabulary.closing_call() } else if call.is_empty() { "a wait" } else { call };
+        let call = if closing {
+            vocabulary.closing_call()
+        } else if call.is_empty() {
+            "a wait"
+        } else {
+            call
+        };
         let mut wait = Wait { call: call.into(), seconds: *seconds, closing, ..Wait::default() };
         // With part of a list left out, what remains would pass for all that could end the wait.
         if awaited.sends.omitted + awaited.receives.omitted == 0 {

@@ -43,7 +43,10 @@ fn each_listed_peer_gets_a_result_from_the_first_device_that_reaches_it() {
         if channel.rank() == Rank(0) {
             let mask = [true, true, true, false, true];
             let connected = channel.connect(&[0, 1, 2, 3, 2].map(Rank), Some(&mask), SOON).unwrap();
-            assert_eq!(connected.each(), [Some("self"), Some("shm"), Some("ofi-msg"), None, Some("ofi-msg")].map(|it| it.map(Ok)));
+            assert_eq!(
+                connected.each(),
+                [Some("self"), Some("shm"), Some("ofi-msg"), None, Some("ofi-msg")].map(|it| it.map(Ok))
+            );
             assert_eq!(connected.all(), Ok(()));
             assert_eq!([2, 3].map(|peer| channel.lock().vc_state(Rank(peer))), [VcState::Active, VcState::Inactive]);
         }
@@ -87,7 +90,10 @@ fn connections_that_do_not_come_time_out_with_their_hosts_named() {
         is_over.wait();
         if let Some((on_first_use, at_once)) = outcomes {
             assert_eq!([on_first_use.kind(), at_once.kind()], [ErrorKind::TimedOut; 2]);
-            assert!(at_once.to_string().contains("cannot reach host-1, host-2: no connection within 300ms"), "{at_once}");
+            assert!(
+                at_once.to_string().contains("cannot reach host-1, host-2: no connection within 300ms"),
+                "{at_once}"
+            );
         }
     });
 }
