@@ -38,6 +38,12 @@ impl Plain {
         engine.op_at(index).filter(|&op| engine.note(op) & IS_REQUEST != 0).map(Self)
     }
 
+    /// Ends the request with this index if it has plainly succeeded, and otherwise does nothing.
+    #[inline(always)]
+    pub fn finish_success(engine: &mut Engine, index: u32) -> Option<Status> {
+        engine.finish_success(index, IS_REQUEST).map(Status::from)
+    }
+
     /// Blocks until it is done, and ends it.
     #[inline(always)]
     pub fn wait(self, world: &World, engine: &mut Guard<'_>) -> Result<Status> {

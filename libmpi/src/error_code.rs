@@ -13,6 +13,14 @@ use crate::prelude::*;
 const CLASS_BITS: u32 = 8;
 const REMEMBERED: usize = 256;
 
+/// Success, and the classes of later versions of MPICH, whose programs may ask about them.
+const NEVER_RAISED: [(c_int, &str); 4] = [
+    (MPI_SUCCESS, "no error"),
+    (79, "not accessible to the tool interface"),
+    (80, "invalid error handler"),
+    (81, "ABI error"),
+];
+
 struct Recent {
     serial: c_int,
     messages: [(c_int, String); REMEMBERED],
@@ -63,8 +71,8 @@ fn place(code: c_int) -> usize {
 }
 
 fn meaning(class: c_int) -> Option<&'static str> {
-    let known = Class::ALL.iter().find(|(known, ..)| *known as c_int == class);
-    known.map(|&(_, _, text)| text).or((class == MPI_SUCCESS).then_some("no error"))
+    let raised = Class::ALL.iter().map(|&(class, _, text)| (class as c_int, text));
+    raised.chain(NEVER_RAISED).find(|&(known, _)| known == class).map(|(_, text)| text)
 }
 
 fn with_added<T>(code: c_int, visit: impl FnOnce(&mut Added) -> T) -> Option<T> {

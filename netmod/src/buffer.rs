@@ -59,6 +59,12 @@ impl Buffer {
         self.len == 0
     }
 
+    /// Whether dropping it frees nothing.
+    #[inline]
+    pub(crate) fn is_borrowed(&self) -> bool {
+        self.owner.is_none()
+    }
+
     /// The vector that the buffer was made from; an empty one if it was made another way.
     pub fn into_vec(self) -> Vec<u8> {
         match self.owner.map(|owner| *owner) {

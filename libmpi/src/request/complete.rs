@@ -1,8 +1,10 @@
 //! The wait and test families.
 
+use ch3_shim::request::Plain;
 use ch3_shim::{Error, Patience, World};
+use netmod::Guard;
 
-use super::{Current, Entry, REQUESTS, State, finish, plain, state, with_current};
+use super::{Current, Entry, REQUESTS, State, finish, plain, plain_index, state, with_current};
 use crate::prelude::*;
 use crate::{error_code, status};
 
@@ -79,10 +81,17 @@ impl Statuses<'_> {
     }
 
     #[inline(never)]
-    fn push_after_waiting(&mut self, world: &World, handle: &mut MPI_Request) -> Result<()> {
-        settle_all(world, Patience::Wait, &[*handle])?;
-        self.push(|status| finish(world, handle, status));
-        Ok(())
+    fn push_after_waiting(&mut self, world: &World, engine: &mut Guard<'_>, handle: &mut MPI_Request) -> Result<()> {
+        if let Some(request) = plain(engine, *handle) {
+            *handle = MPI_REQUEST_NULL;
+            self.push(|status| status::deliver(request.wait(world, engine), status));
+            return Ok(());
+        }
+        engine.unlocked(|| {
+            settle_all(world, Patience::Wait, &[*handle])?;
+            self.push(|status| finish(world, handle, status));
+            Ok(())
+        })
     }
 
     #[cold]
@@ -165,11 +174,12 @@ mpi_calls! {
         let mut statuses = Statuses::new(CALL, statuses, handles.len())?;
         let mut engine = world.lock();
         for handle in handles {
-            if let Some(request) = plain(&engine, *handle) {
-                *handle = MPI_REQUEST_NULL;
-                statuses.push(#[inline(always)] |status| status::deliver(request.wait(world, &mut engine), status));
-            } else {
-                engine.unlocked(|| statuses.push_after_waiting(world, handle))?;
+            match plain_index(*handle).and_then(|index| Plain::finish_success(&mut engine, index)) {
+                Some(found) => {
+                    *handle = MPI_REQUEST_NULL;
+                    statuses.push(|status| status::deliver(Ok(found), status));
+                }
+                None => statuses.push_after_waiting(world, &mut engine, handle)?,
             }
         }
         statuses.result()

@@ -62,8 +62,12 @@ pub fn persistent(start: impl FnMut() -> Result<Request> + Send + 'static) -> Re
 /// The plain request that a handle names, if it names one.
 #[inline(always)]
 fn plain(engine: &Engine, handle: MPI_Request) -> Option<Plain> {
-    let index = handle as u32 ^ PLAIN;
-    if index >> INDEX_BITS == 0 { Plain::at(engine, index) } else { None }
+    Plain::at(engine, plain_index(handle)?)
+}
+
+#[inline(always)]
+fn plain_index(handle: MPI_Request) -> Option<u32> {
+    Some(handle as u32 ^ PLAIN).filter(|index| index >> INDEX_BITS == 0)
 }
 
 /// What a handle stands for just now. A persistent request stands for its operation under way.

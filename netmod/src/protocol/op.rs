@@ -158,6 +158,12 @@ impl Op {
         if self.envelope.len > self.buffer.len() { Outcome::Truncated } else { Outcome::Done }
     }
 
+    #[inline(always)]
+    fn vacate(&mut self, next: u32) {
+        self.phase = Phase::Free { next };
+        self.generation = self.generation.checked_add(1).unwrap_or(NonZeroU32::MIN);
+    }
+
     fn is_live(&self) -> bool {
         !matches!(self.phase, Phase::Free { .. })
     }
@@ -211,9 +217,19 @@ impl Ops {
         let next = std::mem::replace(&mut self.free, id.index);
         let op = &mut self[id];
         let outcome = op.outcome.expect("only an operation that is done can be finished");
-        op.phase = Phase::Free { next };
-        op.generation = op.generation.checked_add(1).unwrap_or(NonZeroU32::MIN);
+        op.vacate(next);
         Completion { envelope: op.envelope, outcome, buffer: std::mem::take(&mut op.buffer), note: op.note }
+    }
+
+    /// See [`Core::finish_success`](super::Core::finish_success).
+    #[inline(always)]
+    pub fn remove_success(&mut self, index: u32, mark: u64) -> Option<Envelope> {
+        let op = self.slots.get_mut(index as usize)?;
+        let succeeded = op.is_live() && op.outcome == Some(Outcome::Done);
+        (succeeded && op.after == After::Keep && op.note & mark != 0 && op.buffer.is_borrowed()).then(|| {
+            op.vacate(std::mem::replace(&mut self.free, index));
+            op.envelope
+        })
     }
 
     #[inline]

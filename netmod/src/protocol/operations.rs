@@ -33,6 +33,13 @@ impl Core {
         self.ops.remove(op)
     }
 
+    /// [`op_at`](Self::op_at) and [`finish`](Self::finish) in one cheap step, for the usual case: the operation has
+    /// succeeded, its buffer is borrowed, and its note has a bit of `mark`. In any other case nothing happens.
+    #[inline(always)]
+    pub fn finish_success(&mut self, index: u32, mark: u64) -> Option<Envelope> {
+        self.ops.remove_success(index, mark)
+    }
+
     /// Lets `op` run on with nobody waiting. Its buffer is dropped once it is done.
     pub fn detach(&mut self, op: OpId) {
         self.afterwards(op, After::Discard);
