@@ -3,6 +3,7 @@
 //! The job is joined by the first `PtlInit` and left when the process exits, so the library can be started again after
 //! `PtlFini`, and a finished process goes on refusing its peers' messages in good order until all have finished.
 
+use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
@@ -27,6 +28,11 @@ static LIBRARY: OnceLock<Result<Library>> = OnceLock::new();
 static USERS: AtomicU64 = AtomicU64::new(0);
 static TURN: Mutex<()> = Mutex::new(());
 static ABORTED: AtomicBool = AtomicBool::new(false);
+
+thread_local! {
+    /// The function that this thread is in, for `nemesia status`.
+    pub static CALL: Cell<&'static str> = const { Cell::new("") };
+}
 
 pub fn init() -> Result {
     let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
@@ -129,7 +135,9 @@ pub fn drain(is_over: impl FnMut(&mut Interfaces) -> bool) -> Result {
 
 fn block(deadline: Option<Instant>, mut is_over: impl FnMut(&mut Interfaces) -> bool) -> Result {
     let library = library()?;
-    library.channel.lock().wait_until_deadline(deadline, |engine| {
+    let mut engine = library.channel.lock();
+    engine.name_call(CALL.get());
+    engine.wait_until_deadline(deadline, |engine| {
         engine.with_handler(library.portals, |portals, core| portals.act(core, &mut is_over))
     });
     Ok(())

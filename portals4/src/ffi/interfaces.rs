@@ -10,6 +10,7 @@ use crate::model::{Interface, Interfaces, Process, Result, require};
 
 #[unsafe(no_mangle)]
 extern "C" fn PtlFini() {
+    library::CALL.set("PtlFini");
     super::guarded(library::fini);
 }
 

@@ -9,6 +9,7 @@ macro_rules! export {
     ($(fn $name:ident($($argument:ident: $type:ty),* $(,)?) $body:block)*) => {$(
         #[unsafe(no_mangle)]
         unsafe extern "C" fn $name($($argument: $type),*) -> std::ffi::c_int {
+            $crate::library::CALL.set(stringify!($name));
             $crate::ffi::guarded(|| $body)
         }
 
