@@ -16,7 +16,7 @@ const PATIENCE: Duration = Duration::from_secs(60);
 const SLOT: usize = 128;
 const BULK: usize = 1 << 20;
 /// How many operations a pipelined client keeps under way.
-const DEPTH: usize = 32;
+const DEPTH: usize = 256;
 /// How many 8-byte counters the server has.
 const WORDS: usize = 2;
 
