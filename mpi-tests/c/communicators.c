@@ -1,7 +1,6 @@
 /* Making communicators, and bad input to that and to collectives. The argument names the case. */
 #include <mpi.h>
 #include <pthread.h>
-#include <signal.h>
 #include <string.h>
 
 #include "check.h"
@@ -130,7 +129,7 @@ static void dead_root(void) {
     OK(MPI_Barrier(WORLD));
     if (rank == 0) {
         for (int from = 1; from < size; from++) MPI_Recv(NULL, 0, MPI_INT, from, 0, WORLD, MPI_STATUS_IGNORE);
-        raise(SIGKILL);
+        _Exit(0);
     }
     MPI_Send(NULL, 0, MPI_INT, 0, 0, WORLD);
     CHECK(class_of(MPI_Bcast(&value, 1, MPI_INT, 0, WORLD)) == MPIX_ERR_PROC_FAILED);

@@ -41,3 +41,9 @@ fn constructors_work_when_each_rank_has_other_contexts_free() {
 fn bad_arguments_give_their_error_classes() {
     case("bad-input").succeeds();
 }
+
+#[test]
+fn a_dead_root_is_an_error_on_every_rank() {
+    let finished = case("dead-root").ranks(6).launcher_arg("-disable-auto-cleanup").run();
+    assert_eq!(finished.stdout.matches("told of the loss").count(), 5, "{finished}");
+}
