@@ -3,7 +3,7 @@
 /// The `count` factors of `product`, largest first, whose largest and smallest are closest. Ties go to the larger
 /// factors at the end. `None` if `count` is 0 and `product` is not 1.
 pub fn balanced_factors(product: u32, count: usize) -> Option<Vec<u32>> {
-    let small = (1..=product.isqrt()).filter(|divisor| product % divisor == 0);
+    let small = (1..=product.isqrt()).filter(|&divisor| product.is_multiple_of(divisor));
     let mut divisors: Vec<u32> = small.flat_map(|divisor| [divisor, product / divisor]).collect();
     divisors.sort_unstable();
     divisors.dedup();
@@ -40,7 +40,7 @@ impl Search<'_> {
         }
         let exponent = places.min(32) as u32;
         for &factor in self.divisors.iter().take_while(|&&factor| factor <= last.unwrap_or(rest)) {
-            if rest % factor != 0 || factor.saturating_pow(exponent) < rest {
+            if !rest.is_multiple_of(factor) || factor.saturating_pow(exponent) < rest {
                 continue;
             }
             // The smallest factor is at most the geometric mean of those still to come.

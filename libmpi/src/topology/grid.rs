@@ -34,7 +34,7 @@ mpi_calls! {
         let dims = dims.slice(dimension(ndims)?)?;
         let mut rest = nnodes as u32;
         for &given in dims.iter().filter(|&&given| given != 0) {
-            ensure!(rest % dimension(given)? == 0, Dims, "the given dimensions do not divide {nnodes}");
+            ensure!(rest.is_multiple_of(dimension(given)?), Dims, "the given dimensions do not divide {nnodes}");
             rest /= given as u32;
         }
         let open: Vec<&mut c_int> = dims.iter_mut().filter(|given| **given == 0).collect();

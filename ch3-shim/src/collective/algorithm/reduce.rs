@@ -83,7 +83,7 @@ fn butterfly(plan: &mut Builder, team: &Team, radix: u32, input: Span, output: S
     // Ranks beyond a product of radices sit out: the first few pairs each play as one.
     let pairs = team.size - players;
     let paired = team.me < 2 * pairs;
-    if paired && team.me % 2 == 0 {
+    if paired && team.me.is_multiple_of(2) {
         plan.send(team.peer(team.me + 1), input);
         plan.wait();
         plan.receive(team.peer(team.me + 1), output);

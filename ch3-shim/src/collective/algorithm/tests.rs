@@ -83,7 +83,9 @@ fn simulate(processes: &mut [Process], commutative: bool) -> Vec<(usize, usize)>
                         process.cells(into).copy_from_slice(&data);
                     }
                     Step::Reduce { left, right, into } => {
-                        [(left, false), (right, false), (into, true)].map(|(span, writes)| process.touch(span, writes));
+                        for (span, writes) in [(left, false), (right, false), (into, true)] {
+                            process.touch(span, writes);
+                        }
                         let [left, right] = [left, right].map(|span| process.cells(span).to_vec());
                         process.reduce(commutative, &left, &right, into);
                     }
