@@ -56,7 +56,7 @@ pub fn own_options_first(arguments: Vec<OsString>, cli: &clap::Command) -> Vec<O
             own.push(word);
             own.extend(words.by_ref().take(value_follows.into()));
         } else {
-            let is_last = word == "--" || which::which(&word).is_ok();
+            let is_last = word == "--" || launch::is_program(&others, &word);
             others.push(word);
             if is_last {
                 break;

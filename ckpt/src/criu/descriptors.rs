@@ -39,11 +39,15 @@ pub(super) struct External {
 }
 
 impl External {
+    pub fn is_terminal(&self) -> bool {
+        self.name.starts_with("tty[")
+    }
+
     /// The value of the dump's `--external` for it. Pipes need none.
     pub fn declaration(&self) -> Option<String> {
         match self.name.strip_prefix("socket:") {
             Some(inode) => Some(format!("unix{inode}")),
-            None => self.name.starts_with("tty[").then(|| self.name.clone()),
+            None => self.is_terminal().then(|| self.name.clone()),
         }
     }
 }

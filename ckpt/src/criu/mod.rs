@@ -8,6 +8,7 @@ mod dump;
 mod file_table;
 mod namespace;
 mod restore;
+mod terminal;
 
 use std::ffi::{CStr, OsStr};
 use std::os::unix::ffi::OsStrExt;
@@ -74,10 +75,9 @@ impl Criu {
     /// Asks CRIU whether this kernel, and this user's rights, let it work.
     pub fn check(&self) -> Result<()> {
         let output = self.command().arg("check").args(privilege()).output().or_cannot("run", &self.path)?;
-        match output.status.success() {
-            true => Ok(()),
-            false => Err(failure("its check", &String::from_utf8_lossy(&[output.stdout, output.stderr].concat()))),
-        }
+        let log = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+        let lacks_only_extras = errors_in(&log).count() > 0 && errors_in(&log).all(is_beside_the_point);
+        if output.status.success() || lacks_only_extras { Ok(()) } else { Err(failure("its check", &log)) }
     }
 
     fn command(&self) -> Command {
@@ -119,15 +119,21 @@ fn privilege() -> Option<&'static str> {
     (!rustix::process::geteuid().is_root() || !maps_every_user).then_some("--unprivileged")
 }
 
+fn errors_in(log: &str) -> impl Iterator<Item = &str> {
+    log.lines().filter_map(|line| Some(line.split_once("Error (")?.1.split_once("): ")?.1.trim()))
+}
+
+/// CRIU calls these errors, but carries on after the first, and needs the others only to save TCP connections.
+fn is_beside_the_point(error: &str) -> bool {
+    ["rlimit:", "net: Unexpected error", "Can't turn TCP repair mode ON"].iter().any(|start| error.starts_with(start))
+}
+
 /// Picks the cause out of CRIU's log.
 fn failure(stage: &str, log: &str) -> netmod::Error {
-    let errors: Vec<_> = log.lines().filter_map(|line| line.split_once("Error (")?.1.split_once("): ")).collect();
-    // CRIU calls this an error, and carries on.
-    let is_fatal = |cause: &&str| !cause.starts_with("rlimit:");
-    let causes: Vec<_> = match errors.is_empty() {
-        true => log.lines().rev().take(3).collect(),
-        false => errors.iter().map(|(_source_line, cause)| cause.trim()).filter(is_fatal).take(3).collect(),
-    };
+    let mut causes: Vec<_> = errors_in(log).filter(|error| !is_beside_the_point(error)).take(3).collect();
+    if causes.is_empty() {
+        causes.extend(log.lines().map(|line| line.trim_end_matches([':', ' '])).take(1));
+    }
     let advice = match rustix::process::geteuid().is_root() {
         true => "",
         false => "; without root, start the job under `unshare --user --map-root-user`",

@@ -15,6 +15,7 @@ use rustix::process::Pid;
 
 use super::descriptors::Role;
 use super::dump::{SURROUNDINGS, Surroundings};
+use super::terminal::Terminal;
 use super::{Criu, Restart, failure, file_table::FileTable, namespace, privilege};
 use crate::error::{OrCannot, damaged, system};
 use crate::store::files;
@@ -46,10 +47,15 @@ pub fn restore(criu: &Criu, folder: &Path, bytes: u64, launcher: Option<OwnedFd>
         wave_folder: folder.parent().unwrap_or(folder).into(),
         variables: variables.filter(|(name, _)| Restart::governs(name)).collect(),
     };
-    let mut handed_over = Vec::new();
+    let (mut handed_over, mut terminals) = (Vec::new(), Vec::new());
     let table = FileTable::of_image(folder)?;
     for external in saved.externals.iter().filter(|external| !table.is_hung_up(&external.name)) {
         let replacement = match (external.role, &launcher) {
+            _ if external.is_terminal() => {
+                let (terminal, end) = Terminal::open()?;
+                terminals.push(terminal);
+                Ok(end)
+            }
             (Role::Input, _) => std::io::stdin().as_fd().try_clone_to_owned(),
             (Role::Output, _) => std::io::stdout().as_fd().try_clone_to_owned(),
             (Role::Errors, _) => std::io::stderr().as_fd().try_clone_to_owned(),
@@ -63,6 +69,7 @@ pub fn restore(criu: &Criu, folder: &Path, bytes: u64, launcher: Option<OwnedFd>
     drop((news, launcher));
 
     run_criu(criu, folder, &saved, handed_over, PATIENCE + Duration::from_secs(bytes / SLOWEST_READ))?;
+    let _relays: Vec<_> = terminals.into_iter().map(Terminal::relay).collect::<Result<_>>()?;
     let line = serde_json::to_string(&restart).or_cannot("describe", folder)? + "\n";
     tell.write_all(line.as_bytes()).or_failed_to("reach the restored rank")?;
     namespace::attend(rank)

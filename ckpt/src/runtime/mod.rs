@@ -7,6 +7,8 @@ mod keeper;
 mod park;
 mod process;
 mod signal;
+#[cfg(test)]
+mod tests;
 mod worker;
 
 use std::hash::{BuildHasher, RandomState};
@@ -94,7 +96,7 @@ impl Checkpoints {
         });
         // Nobody may send before everybody has imported, or a new message could overtake a saved one.
         self.inbox.push(Input::Arrive(Purpose::Reload));
-        match self.next_turn() {
+        match self.next_turn("restoring a checkpoint") {
             Turn::Over(Outcome::Failed(cause)) => filled.and(Err(system(cause))),
             _ => filled,
         }
@@ -108,7 +110,7 @@ impl Checkpoints {
     pub fn save(&mut self, regions: &[(&str, &[u8])]) -> Result<Saved> {
         self.inbox.push(Input::Arrive(Purpose::Save));
         loop {
-            match self.next_turn() {
+            match self.next_turn("saving a checkpoint") {
                 Turn::Write(folder) => {
                     let messages = registered::messages_of(&mut self.channel.lock());
                     let files = messages.and_then(|it| registered::write(&folder, self.channel.rank(), regions, &it));
@@ -125,11 +127,14 @@ impl Checkpoints {
     /// waits for ranks that are still at work, the job can still be saved.
     pub fn finish(self) {
         self.inbox.push(Input::Arrive(Purpose::End));
-        self.next_turn();
+        self.next_turn(netmod::status::CLOSING);
     }
 
-    fn next_turn(&self) -> Turn {
-        self.channel.lock().wait_until(|_| self.inbox.has_turn());
+    /// `call` is what `nemesia status` shows meanwhile.
+    fn next_turn(&self, call: &'static str) -> Turn {
+        let mut engine = self.channel.lock();
+        engine.name_call(call);
+        engine.wait_until(|_| self.inbox.has_turn());
         self.inbox.take_turn().expect("only this thread takes it")
     }
 }

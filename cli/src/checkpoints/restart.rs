@@ -82,7 +82,9 @@ pub fn add_arguments(
 
 /// The launcher's own arguments, out of those of `nemesia run`.
 pub fn placement_in(arguments: &[OsString]) -> Vec<OsString> {
-    let end = arguments.iter().position(|word| which::which(word).is_ok()).unwrap_or(arguments.len());
+    let end = (0..arguments.len())
+        .find(|&at| launch::is_program(&arguments[..at], &arguments[at]))
+        .unwrap_or(arguments.len());
     let mut placement = arguments[..end].to_vec();
     // With several programs the first count is not the job's; the wave knows better in any case.
     if let Some(place) = placement.windows(2).position(|pair| COUNT_OPTIONS.iter().any(|option| pair[0] == *option)) {
@@ -101,4 +103,16 @@ pub fn run_rank(args: RankArgs) -> anyhow::Result<ExitCode> {
     // A program that links the channel itself runs without the installed libraries.
     let preload = |program: &mut Command| _ = launch::preload(program);
     Ok(ckpt::restart::become_rank(&args.wave_folder, preload)?.into())
+}
+
+#[cfg(test)]
+#[test]
+fn a_restart_keeps_the_launchers_arguments_but_not_the_count_or_the_program() {
+    let words = |line: &str| line.split(' ').map(OsString::from).collect::<Vec<_>>();
+    let kept = placement_in(&words("-launcher sh -n 4 -genv SHELL sh -env A=b sh -c true"));
+    assert_eq!(kept, words("-launcher sh -genv SHELL sh -env A=b"));
+    assert_eq!(
+        [count_in(&words("-l -np 3")), count_in(&words("--ntasks=5")), count_in(&kept)],
+        [Some(3), Some(5), None]
+    );
 }

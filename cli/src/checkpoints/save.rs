@@ -14,7 +14,7 @@ const CLEAR_LINE: &str = "\r\x1b[K";
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The job's id, or the start of it, as `nemesia status` shows it [default: the only job running]
+    /// The job's id or its start, a rank's pid, or the program's name [default: the only job running]
     job: Option<String>,
 
     /// End the job once the wave is durable; its exit status is then 75
@@ -24,6 +24,8 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let start = Instant::now();
+    // A script's empty variable must not come to mean whichever job is running.
+    anyhow::ensure!(args.job.as_ref().is_none_or(|job| !job.trim().is_empty()), "the job's name is empty");
     let job = RunningJob::find(args.job.as_deref())?;
     let is_terminal = std::io::stderr().is_terminal();
     let mut shown = None;

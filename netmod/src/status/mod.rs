@@ -20,7 +20,7 @@ use crate::oob::RunningJob;
 use crate::{Error, ErrorKind, Pattern, Rank, Result};
 
 /// The name under which a rank waits in [`Channel::close`](crate::Channel::close).
-pub(crate) const CLOSING: &str = "close";
+pub const CLOSING: &str = "close";
 
 /// The terms of the layer above the channel. It is asked on the service thread, with the channel unlocked.
 pub trait Vocabulary: Send + Sync + 'static {

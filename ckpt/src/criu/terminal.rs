@@ -1,0 +1,55 @@
+//! A terminal for a rank that was saved on one, since a launcher offers only pipes and CRIU accepts nothing less.
+
+use std::fs::File;
+use std::io::{copy, stdin, stdout};
+use std::os::fd::OwnedFd;
+use std::sync::mpsc::{self, Receiver};
+use std::time::Duration;
+
+use netmod::Result;
+use rustix::pty::{OpenptFlags, ioctl_tiocgptpeer, openpt, unlockpt};
+use rustix::termios::{LocalModes, OptionalActions, OutputModes, tcgetattr, tcsetattr};
+
+use crate::error::OrCannot;
+
+/// A child of the rank's may hold the terminal open for ever.
+const DRAIN_LIMIT: Duration = Duration::from_secs(2);
+const FLAGS: OpenptFlags = OpenptFlags::RDWR.union(OpenptFlags::NOCTTY).union(OpenptFlags::CLOEXEC);
+
+pub(super) struct Terminal(File);
+
+/// Waits, when it is dropped, for the rank's last output to be passed on.
+pub(super) struct Relay(Receiver<()>);
+
+impl Terminal {
+    /// Returns the rank's end too.
+    pub fn open() -> Result<(Self, OwnedFd)> {
+        let master = openpt(FLAGS).or_failed_to("make a terminal")?;
+        let end = unlockpt(&master).and_then(|()| ioctl_tiocgptpeer(&master, FLAGS)).or_failed_to("open a terminal")?;
+        Ok((Self(master.into()), end))
+    }
+
+    /// Joins it to this process's standard streams. Call it after the restore, which sets the terminal's modes.
+    pub fn relay(self) -> Result<Relay> {
+        let mut modes = tcgetattr(&self.0).or_failed_to("examine a terminal")?;
+        // The user's own terminal echoes, and turns line ends.
+        modes.local_modes.remove(LocalModes::ECHO);
+        modes.output_modes.remove(OutputModes::OPOST);
+        tcsetattr(&self.0, OptionalActions::Now, &modes).or_failed_to("set up a terminal")?;
+        let (mut output, mut input) = (self.0.try_clone().or_failed_to("copy a descriptor")?, self.0);
+        let (done, drained) = mpsc::channel();
+        std::thread::spawn(move || copy(&mut stdin(), &mut input));
+        std::thread::spawn(move || {
+            // Reading ends with an error once the rank has closed its end.
+            let _ = copy(&mut output, &mut stdout());
+            done.send(())
+        });
+        Ok(Relay(drained))
+    }
+}
+
+impl Drop for Relay {
+    fn drop(&mut self) {
+        let _ = self.0.recv_timeout(DRAIN_LIMIT);
+    }
+}
