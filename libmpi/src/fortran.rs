@@ -3,9 +3,11 @@
 //! Both languages use the same integers and the same layout of a status, so every conversion is a copy.
 
 use std::ptr;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicI32, AtomicPtr};
 
 use crate::prelude::*;
+use crate::topology::graph::{MPI_UNWEIGHTED, MPI_WEIGHTS_EMPTY};
 
 // The bindings store the addresses of their common blocks here.
 #[unsafe(no_mangle)]
@@ -24,6 +26,18 @@ static MPIR_F08_MPI_STATUSES_IGNORE_OBJ: StatusObject = [const { AtomicI32::new(
 static MPI_F08_STATUS_IGNORE: &StatusObject = &MPIR_F08_MPI_STATUS_IGNORE_OBJ;
 #[unsafe(no_mangle)]
 static MPI_F08_STATUSES_IGNORE: &StatusObject = &MPIR_F08_MPI_STATUSES_IGNORE_OBJ;
+
+// What `mpi_f08` passes to C for its own two constants.
+#[unsafe(no_mangle)]
+static MPIR_C_MPI_UNWEIGHTED: AtomicPtr<c_int> = AtomicPtr::new(ptr::null_mut());
+#[unsafe(no_mangle)]
+static MPIR_C_MPI_WEIGHTS_EMPTY: AtomicPtr<c_int> = AtomicPtr::new(ptr::null_mut());
+
+/// Sets the shared variables at run time, since the dynamic linker may have chosen the bindings' copies over ours.
+pub fn share_addresses() {
+    MPIR_C_MPI_UNWEIGHTED.store(ptr::from_ref(MPI_UNWEIGHTED).cast_mut(), Relaxed);
+    MPIR_C_MPI_WEIGHTS_EMPTY.store(ptr::from_ref(MPI_WEIGHTS_EMPTY).cast_mut(), Relaxed);
+}
 
 macro_rules! handle_conversions {
     ($($type:ident: $to_fortran:ident, $to_c:ident;)*) => {$(

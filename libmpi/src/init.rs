@@ -9,7 +9,7 @@ use netmod::Channel;
 use netmod::job::Job;
 
 use crate::prelude::*;
-use crate::{comm, info, tool};
+use crate::{comm, fortran, info, tool};
 
 const THREAD_LEVELS: [&str; 4] =
     ["MPI_THREAD_SINGLE", "MPI_THREAD_FUNNELED", "MPI_THREAD_SERIALIZED", "MPI_THREAD_MULTIPLE"];
@@ -65,6 +65,7 @@ fn init(thread_level: c_int) -> Result<()> {
     };
     let world = World::new(Channel::open(Job::join()?, tool::settings()?)?)?;
     comm::predefine(world);
+    fortran::share_addresses();
     #[cfg(feature = "ckpt")]
     crate::checkpoint::attach(world)?;
     info::describe_job(world.job().size(), level_name)?;

@@ -12,9 +12,9 @@ use crate::{comm, info};
 static SENTINELS: [c_int; 2] = [0; 2];
 
 #[unsafe(no_mangle)]
-static MPI_UNWEIGHTED: &c_int = &SENTINELS[0];
+pub static MPI_UNWEIGHTED: &c_int = &SENTINELS[0];
 #[unsafe(no_mangle)]
-static MPI_WEIGHTS_EMPTY: &c_int = &SENTINELS[1];
+pub static MPI_WEIGHTS_EMPTY: &c_int = &SENTINELS[1];
 
 fn is_weighted(weights: *const c_int) -> bool {
     !std::ptr::eq(weights, MPI_UNWEIGHTED)

@@ -1,6 +1,6 @@
 //! Process topologies.
 
-mod graph;
+pub mod graph;
 mod grid;
 
 use ch3_shim::topology::Topology;

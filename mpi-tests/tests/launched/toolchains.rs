@@ -36,6 +36,15 @@ fn a_fortran_program_built_for_mpich_runs() {
 }
 
 #[test]
+fn mpichs_fortran_and_cpp_bindings_find_their_hooks() {
+    for (compiler, file) in [("mpifort.mpich", "hooks.f90"), ("mpicxx.mpich", "hooks.cpp")] {
+        let folder = scratch();
+        stdout_of(&mut compile(compiler, file, folder.path()));
+        Job::new(folder.path().join("sum")).ranks(2).succeeds();
+    }
+}
+
+#[test]
 fn mpicxx_builds_a_program() {
     links_to_us(|folder| drop(stdout_of(&mut compile(prefix().join("bin/mpicxx"), "sum.cpp", folder))));
 }
