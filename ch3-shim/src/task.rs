@@ -82,8 +82,13 @@ impl Tasks {
     }
 
     #[inline]
+    pub fn any(&self) -> bool {
+        self.any.load(Acquire)
+    }
+
+    #[inline]
     pub fn are_due(&self, engine: &Engine) -> bool {
-        self.any.load(Acquire) && self.polled_at.load(Relaxed) != engine.completions()
+        self.any() && self.polled_at.load(Relaxed) != engine.completions()
     }
 
     #[inline(never)]

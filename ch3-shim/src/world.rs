@@ -99,6 +99,15 @@ impl World {
         }
     }
 
+    /// Blocks until all of a few operations are done.
+    #[inline(never)]
+    pub fn wait_for_all(&self, engine: &mut Guard<'_>, ops: &[OpId]) {
+        // A task may need any one message, so with tasks the wait must not sleep through some.
+        self.block(engine, |engine| {
+            if self.tasks.any() { ops.iter().all(|&op| engine.is_done(op)) } else { engine.are_done(ops) }
+        });
+    }
+
     #[inline(never)]
     fn block_on(&self, engine: &mut Guard<'_>, op: OpId) {
         self.block(engine, |engine| engine.is_done(op));

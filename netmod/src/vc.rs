@@ -154,13 +154,18 @@ impl VcTable {
     }
 
     /// The connection to `peer`, made if need be.
+    #[inline]
     pub fn entry(&mut self, peer: Rank) -> &mut Vc {
-        let (page, credit) = (peer.index() / PAGE, self.first_credit);
-        if self.pages.len() <= page {
-            self.pages.resize_with(page + 1, || None);
+        if self.get(peer).is_none() {
+            self.add_page(peer.index() / PAGE);
         }
-        let fresh = || Box::new(std::array::from_fn(|_| Vc { credit, ..Vc::default() }));
-        &mut self.pages[page].get_or_insert_with(fresh)[peer.index() % PAGE]
+        self.get_mut(peer).expect("its page was made")
+    }
+
+    #[cold]
+    fn add_page(&mut self, page: usize) {
+        self.pages.resize_with(self.pages.len().max(page + 1), || None);
+        self.pages[page] = Some(Box::new(std::array::from_fn(|_| Vc { credit: self.first_credit, ..Vc::default() })));
     }
 
     pub fn reset(&mut self, peer: Rank) {

@@ -13,6 +13,9 @@ use super::schedule::Step;
 use crate::op::Reducer;
 use crate::{Class, Error, Result, World, completion, error};
 
+/// Up to this many operations are waited for together, which wakes a rank on a crowded host only once.
+const FEW: usize = 32;
+
 /// A peer, with the match bits of the context on which it receives.
 #[derive(Clone, Copy, Debug)]
 pub struct Address {
@@ -69,10 +72,11 @@ impl Run {
                 Step::Reduce { left, right, into } => areas.reduce(reducer(), left, right, into),
                 Step::Wait => {
                     while let Some(&op) = self.under_way.last() {
-                        if BLOCK {
-                            world.wait_in_place(engine, op);
-                        } else if !engine.is_done(op) {
-                            return None;
+                        match self.under_way.len() {
+                            _ if engine.is_done(op) => {}
+                            _ if !BLOCK => return None,
+                            2..=FEW => world.wait_for_all(engine, &self.under_way),
+                            _ => world.wait_in_place(engine, op),
                         }
                         self.under_way.pop();
                         let done = engine.finish(op);

@@ -132,7 +132,7 @@ impl Window {
 
     #[inline(never)]
     fn give_way(&self) {
-        let is_crowded = self.comm.world.channel().is_crowded();
+        let is_crowded = self.comm.world.lock().is_crowded();
         self.polls.store(if is_crowded { POLLS_BETWEEN_TURNS_IF_CROWDED } else { POLLS_BETWEEN_TURNS }, Relaxed);
         self.comm.world.progress();
         if is_crowded {

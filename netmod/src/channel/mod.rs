@@ -75,10 +75,11 @@ impl Channel {
     }
 
     fn start(engine: Engine, settings: Settings, job: Option<Arc<Job>>, control: Control) -> Result<Self> {
+        let crowded = engine.is_crowded();
         let shared = Arc::new(Shared {
             rank: engine.rank(),
             size: engine.size(),
-            runtime: Runtime::new(engine, settings.spin, job.as_ref().map_or(1, |job| job.local_ranks().len()))?,
+            runtime: Runtime::new(engine, settings.spin)?,
             settings,
             job: Mutex::new(job),
             service_thread: Mutex::new(None),
@@ -90,6 +91,9 @@ impl Channel {
         let thread = runtime::spawn_without_signals("nemesia", move || runtime::serve(&served));
         *shared.service_thread.lock().unwrap_or_else(PoisonError::into_inner) =
             Some(thread.map_err(Error::system("start the service thread"))?);
+        if crowded {
+            runtime::stop_preempting();
+        }
         Ok(Self { _owner: Some(Arc::new(Owner(shared.clone()))), shared })
     }
 
@@ -108,11 +112,6 @@ impl Channel {
     /// The settings that it was opened with.
     pub fn settings(&self) -> &Settings {
         &self.shared.settings
-    }
-
-    /// Whether this host has more ranks than cores, so that a loop which polls should yield.
-    pub fn is_crowded(&self) -> bool {
-        self.shared.runtime.crowded
     }
 
     /// The job's current generation.

@@ -98,6 +98,11 @@ pub trait Device: Send {
     /// Its sizes, which never change.
     fn limits(&self) -> Limits;
 
+    /// The size of the pieces in which to send `total` bytes: a multiple of 64, and at most [`Limits::payload`].
+    fn piece(&self, _total: usize) -> usize {
+        self.limits().payload
+    }
+
     /// Called before the first send to `peer`, which may already have sent to us.
     fn connect(&mut self, peer: Rank) -> Result<Link>;
 

@@ -91,6 +91,17 @@ impl DeviceSet {
         self.loopback.as_mut().is_some_and(|loopback| loopback.poll(inbox))
     }
 
+    /// Whether the host is known to have more ranks than cores.
+    #[inline]
+    pub fn is_crowded(&self) -> bool {
+        self.shm.as_ref().is_some_and(Shm::is_crowded)
+    }
+
+    /// The shm device, if every peer is reached through it.
+    pub fn shm_alone(&mut self) -> Option<&mut Shm> {
+        self.shm.as_mut().filter(|_| self.network.is_none())
+    }
+
     pub fn flush(&mut self) -> bool {
         self.network.as_mut().is_some_and(|network| network.flush())
     }

@@ -42,6 +42,12 @@ impl Engine {
         Some(self.devices.get(lane)?.name())
     }
 
+    /// Whether this host has more ranks than they have cores, so that spinning keeps another from running.
+    #[inline]
+    pub fn is_crowded(&self) -> bool {
+        self.devices.is_crowded()
+    }
+
     /// The lane on which `peer` can be sent to now. The first call asks a device for it.
     fn lane_to(&mut self, peer: Rank) -> Option<Lane> {
         let route = self.vcs.entry(peer).route;

@@ -71,6 +71,8 @@ pub struct Core {
     /// While `tracing`, whatever is asked for and not found is noted here.
     awaited: RefCell<Vec<Awaited>>,
     tracing: bool,
+    /// What [`Core::are_done`] last found missing, for a wait that sleeps until that many messages have come.
+    pub(crate) messages_needed: u32,
 }
 
 impl Core {
@@ -95,6 +97,7 @@ impl Core {
             barrier: close::Barrier::default(),
             awaited: RefCell::default(),
             tracing: false,
+            messages_needed: 0,
         }
     }
 

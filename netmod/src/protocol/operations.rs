@@ -17,6 +17,21 @@ impl Core {
         done
     }
 
+    /// Whether all of `ops` can be finished. Make it a wait's whole condition or none of it: on a crowded host that
+    /// wait sleeps through all but the last of the messages that they need.
+    #[inline]
+    pub fn are_done(&mut self, ops: &[OpId]) -> bool {
+        let (mut all, mut needed) = (true, 0);
+        for &op in ops {
+            if !self.is_done(op) {
+                all = false;
+                needed += u32::from(matches!(self.ops[op].phase, Phase::Posted(_)));
+            }
+        }
+        self.messages_needed = needed;
+        all
+    }
+
     /// The envelope and outcome of `op`, if it is done. It stays unfinished.
     #[inline]
     pub fn peek(&self, op: OpId) -> Option<(Envelope, Outcome)> {

@@ -3,6 +3,8 @@
 //! A packet is numbered only as the device accepts it, so a send that is cancelled in the queue leaves no gap. Whether a
 //! message goes eagerly is decided at that moment too, with the credit of that moment.
 
+use std::ops::Range;
+
 use super::{
     Core, OpId, Outcome, charge,
     op::{BulkPlan, Op, Phase},
@@ -40,6 +42,7 @@ struct Outlet<'a> {
 
 impl Outlet<'_> {
     /// Numbers and sends one packet. `None` means that the device is full.
+    #[inline]
     fn send(&mut self, vc: &mut Vc, header: Header, payload: Payload<'_>) -> Option<()> {
         let len = payload.len();
         let posted = self.device.send(self.peer, &Header { seq: vc.next_out.on_wire(), ..header }, payload);
@@ -53,10 +56,27 @@ impl Outlet<'_> {
         (posted != Posted::Full).then(|| self.spent += len + PACKET_COST)
     }
 
-    /// Sends the piece of `op`'s buffer that starts at `from`, and returns where it ends.
-    fn send_piece(&mut self, vc: &mut Vc, op: &mut Op, header: Header, from: usize, total: usize) -> Option<usize> {
-        let len = (total - from).min(self.limits.payload);
-        self.send(vc, header, op.buffer.piece(from, len)).map(|()| from + len)
+    /// Sends `op`'s buffer from `span`'s start towards its end for as long as the turn and the device allow, and returns
+    /// how far it came. `header` makes a piece's header from its offset.
+    #[inline]
+    fn send_pieces(
+        &mut self,
+        vc: &mut Vc,
+        op: &mut Op,
+        span: Range<usize>,
+        header: impl Fn(usize) -> Header,
+    ) -> Option<usize> {
+        let (piece, mut at) = (self.device.piece(span.end), span.start);
+        loop {
+            let len = piece.min(span.end - at);
+            if self.send(vc, header(at), op.buffer.piece(at, len)).is_none() {
+                return (at != span.start).then_some(at);
+            }
+            at += len;
+            if at == span.end || self.spent >= TURN {
+                return Some(at);
+            }
+        }
     }
 }
 
@@ -129,9 +149,10 @@ impl Core {
         let vc = self.vcs.entry(outlet.peer);
         let (bits, len, seq) = (op.envelope.bits, op.envelope.len, vc.next_out);
         let plain = |kind, bits, arg: usize| Header::new(kind, Flags::empty(), bits, arg as u64);
+        let eager = |at| if at == 0 { plain(Kind::EAGER, bits, len) } else { plain(Kind::EAGER_MORE, 0, at) };
         match op.phase {
             Phase::Queued { synchronous: false } if len <= outlet.limits.eager && charge(len) <= vc.credit => {
-                let sent = outlet.send_piece(vc, op, plain(Kind::EAGER, bits, len), 0, len)?;
+                let sent = outlet.send_pieces(vc, op, 0..len, eager)?;
                 vc.credit -= charge(len);
                 op.phase = Phase::Leaving { seq, sent, recalled: false };
             }
@@ -141,7 +162,7 @@ impl Core {
                 op.phase = Phase::Announced { seq, recalled: false };
             }
             Phase::Leaving { seq, sent, recalled } => {
-                let sent = outlet.send_piece(vc, op, plain(Kind::EAGER_MORE, 0, sent), sent, len)?;
+                let sent = outlet.send_pieces(vc, op, sent..len, eager)?;
                 op.phase = Phase::Leaving { seq, sent, recalled };
             }
             Phase::Clearing { send, mut bulk } => {
@@ -167,7 +188,7 @@ impl Core {
             }
             Phase::Streaming { kind, bits, sent, total, .. } => {
                 let flags = if kind == Kind::BODY { Flags::empty() } else { Flags::URGENT };
-                let sent = outlet.send_piece(vc, op, Header::new(kind, flags, bits, sent as u64), sent, total)?;
+                let sent = outlet.send_pieces(vc, op, sent..total, |at| Header::new(kind, flags, bits, at as u64))?;
                 op.phase = Phase::Streaming { kind, bits, sent, total, bulk: false };
             }
             _ => {}

@@ -35,6 +35,9 @@ impl Runtime {
         self.set_unfinished(state, state.engine.is_unfinished());
         if state.sleepers != 0 && state.slept_at != state.engine.completions() {
             state.slept_at = state.engine.completions();
+            if let Some(shm) = state.engine.devices().shm_alone().filter(|_| state.dozing) {
+                shm.rouse();
+            }
             self.wake_ups.fetch_add(1, SeqCst);
             let _ = futex::wake(&self.wake_ups, futex::Flags::PRIVATE, i32::MAX as u32);
         }

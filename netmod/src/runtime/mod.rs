@@ -20,7 +20,7 @@ pub use guard::Guard;
 use rustix::event::EventfdFlags;
 pub use service::Service;
 pub(crate) use service::serve;
-pub(crate) use system::spawn_without_signals;
+pub(crate) use system::{spawn_without_signals, stop_preempting};
 pub use wait::Waiter;
 
 use crate::{Engine, Error, Result};
@@ -34,16 +34,14 @@ struct State {
     waiters: slab::Slab<Waiter>,
     /// Our copy of [`Runtime::unfinished`].
     unfinished: bool,
-    /// The last yield gave the core to someone else.
-    core_is_shared: bool,
+    /// One of the sleepers is dozing on the shm device.
+    dozing: bool,
 }
 
 /// An engine, and what the threads that share it need.
 pub(crate) struct Runtime {
     lock: lock::BiasedLock<State>,
     spin: Duration,
-    /// There are more ranks than cores.
-    pub crowded: bool,
     /// Rises to wake the sleepers.
     wake_ups: AtomicU32,
     /// Wakes the service thread.
@@ -62,11 +60,10 @@ pub(crate) struct Runtime {
 }
 
 impl Runtime {
-    pub fn new(engine: Engine, spin: Duration, ranks_on_host: usize) -> Result<Self> {
+    pub fn new(engine: Engine, spin: Duration) -> Result<Self> {
         let bell = rustix::event::eventfd(0, EventfdFlags::CLOEXEC | EventfdFlags::NONBLOCK);
         Ok(Self {
             spin,
-            crowded: ranks_on_host > system::cores(),
             wake_ups: AtomicU32::new(0),
             bell: bell.map_err(Error::system("make an event descriptor"))?,
             pulse: engine.pulse(),
@@ -83,7 +80,7 @@ impl Runtime {
                 slept_at: 0,
                 waiters: slab::Slab::new(),
                 unfinished: false,
-                core_is_shared: false,
+                dozing: false,
             }),
         })
     }

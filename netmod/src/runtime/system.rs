@@ -5,14 +5,17 @@ use std::{io, mem::MaybeUninit, os::fd::RawFd, thread::JoinHandle, time::Duratio
 use rustix::{
     event::{PollFd, PollFlags, Timespec},
     fd::BorrowedFd,
-    process::getppid,
-    thread::sched_getaffinity,
 };
 
-/// How many cores the job has on this host. A rank may be bound to one, but its launcher is not.
-pub(super) fn cores() -> usize {
-    let counts = [None, getppid()].map(|process| sched_getaffinity(process).map_or(1, |cores| cores.count()));
-    counts[0].max(counts[1]) as usize
+/// Has the calling thread wait its turn when it is woken, unless the user chose how it is scheduled. Where ranks
+/// outnumber cores, one that pushed its waker aside would only keep it from sending to the others.
+pub(crate) fn stop_preempting() {
+    // SAFETY: both calls only concern this thread, and the parameters outlive the second.
+    unsafe {
+        if libc::sched_getscheduler(0) == libc::SCHED_OTHER {
+            libc::sched_setscheduler(0, libc::SCHED_BATCH, &libc::sched_param { sched_priority: 0 });
+        }
+    }
 }
 
 /// Starts a thread on which no signal handler of the application's ever runs.

@@ -14,9 +14,11 @@ use crate::{Awaited, Engine, OpId};
 /// How many polls go between two looks at the clock.
 const BURST: u32 = 128;
 /// After this long with nothing arriving, the core is offered to others between polls.
-const YIELD_AFTER: Duration = Duration::from_micros(20);
-/// A yield that takes longer than this let someone else run.
-const SWITCH: Duration = Duration::from_micros(3);
+const YIELD_AFTER: Duration = Duration::from_micros(100);
+/// On a crowded host a yield is the cheapest way to hand the core on, where it works. This many get their chance.
+const YIELDS: u32 = 2;
+/// A timer that is due before the kernel's next tick costs more to set than a doze does.
+const LONGEST_DOZE: Duration = Duration::from_millis(12);
 /// After this long, the peers that a transfer waits for may be away from the library.
 const NUDGE_AFTER: Duration = Duration::from_micros(500);
 
@@ -37,6 +39,8 @@ struct Patience {
     began: Instant,
     quiet_since: Instant,
     nudged: bool,
+    /// Since the last doze.
+    yields: u32,
     /// Where it is recorded among the waiters.
     record: Option<usize>,
 }
@@ -70,7 +74,7 @@ impl Guard<'_> {
         let mut patience = None;
         let met = 'wait: loop {
             let mut active = false;
-            for _ in 0..if self.runtime.crowded | self.state.core_is_shared { 1 } else { BURST } {
+            for _ in 0..if self.is_crowded() { 1 } else { BURST } {
                 active |= self.progress();
                 if done(self) {
                     break 'wait true;
@@ -97,7 +101,8 @@ impl Guard<'_> {
         done: &mut dyn FnMut(&mut Engine) -> bool,
     ) -> Option<bool> {
         let (now, runtime) = (Instant::now(), self.runtime);
-        let patience = patience.get_or_insert(Patience { began: now, quiet_since: now, nudged: false, record: None });
+        let patience =
+            patience.get_or_insert(Patience { began: now, quiet_since: now, nudged: false, yields: 0, record: None });
         if deadline.is_some_and(|deadline| now >= deadline) {
             return Some(false);
         }
@@ -120,9 +125,12 @@ impl Guard<'_> {
             (patience.quiet_since, patience.nudged) = (Instant::now(), false);
         } else if runtime.lock.is_wanted() || self.state.sleepers != 0 {
             self.unlocked(std::thread::yield_now);
-        } else if !active && (runtime.crowded || self.state.core_is_shared || quiet >= YIELD_AFTER) {
+        } else if !active && patience.yields >= YIELDS && deadline.is_none() && self.should_doze() {
+            self.doze(done)?;
+            patience.yields = 0;
+        } else if !active && (self.is_crowded() || quiet >= YIELD_AFTER) {
+            patience.yields += 1;
             std::thread::yield_now();
-            self.state.core_is_shared = !runtime.crowded && now.elapsed() > SWITCH;
             return None;
         } else {
             return None;
@@ -140,6 +148,28 @@ impl Guard<'_> {
             None => patience.record = Some(self.state.waiters.insert(waiter)),
         }
         met
+    }
+
+    fn should_doze(&mut self) -> bool {
+        // A core that goes idle is slow to wake, so the last rank on one keeps it.
+        !self.is_unfinished() && self.devices().shm_alone().is_some_and(|shm| shm.is_crowded() && shm.core_is_wanted())
+    }
+
+    /// Gives the core away until the messages that `done` needs have come. `None` means that it did not doze.
+    fn doze(&mut self, done: &mut dyn FnMut(&mut Engine) -> bool) -> Option<()> {
+        self.messages_needed = 0;
+        if done(self) {
+            return Some(());
+        }
+        let needed = self.messages_needed;
+        let doze = self.devices().shm_alone()?.lie_down(needed)?;
+        (self.state.sleepers, self.state.slept_at, self.state.dozing) = (1, self.completions(), true);
+        self.state.unlocked(|| doze.until_disturbed(LONGEST_DOZE));
+        (self.state.sleepers, self.state.dozing) = (self.state.sleepers - 1, false);
+        if let Some(shm) = self.devices().shm_alone() {
+            shm.get_up();
+        }
+        Some(())
     }
 
     /// Leaves the devices to the service thread until something changes.

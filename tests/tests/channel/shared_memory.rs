@@ -20,7 +20,7 @@ fn receive(channel: &Channel, peer: u32, bits: u64, len: usize) -> Vec<u8> {
 #[test]
 fn every_size_arrives_whole_through_many_laps_of_the_fastbox() {
     run_threads(&[0, 0], &sleepy(), |channel| {
-        let sizes = (0..2200).chain([16_383, 16_384, 16_385, 131_072, 131_073, 3_000_001]).chain(0..2200);
+        let sizes = (0..2200).chain([8191, 8192, 8193, 40_000, 262_144, 262_145, 3_000_001]).chain(0..2200);
         for len in sizes {
             match channel.rank().0 {
                 0 => send(channel, 1, 0, bytes(len as u64, len)),

@@ -28,18 +28,16 @@ const PAGE: usize = 4096;
 const RECORDS: u64 = 512;
 /// The longest payload that lies in its record.
 const INLINE: usize = 32;
-/// How many records ahead each end prefetches.
-const SENDER_LEAD: u64 = 8;
-const RECEIVER_LEAD: u64 = 4;
+/// How many records ahead the sender prefetches.
+const LEAD: u64 = 8;
 /// After a payload up to this long, the sender prefetches room for another. Longer copies do not read before they write.
 const PREFETCHED: usize = 2 << 10;
 const RING_START: usize = size_of::<Alone<Taken>>();
 const AREA_START: usize = (RING_START + RECORDS as usize * LINE).next_multiple_of(PAGE);
 
-/// The bytes of a fastbox whose area has `area` bytes.
-pub const fn size(area: usize) -> usize {
-    AREA_START + area + PIECE
-}
+/// Enough for a pipeline, and small enough to stay in the cache.
+const AREA: usize = 256 << 10;
+pub const SIZE: usize = AREA_START + AREA + PIECE;
 
 /// How far the receiver has come, ever. The sender looks only when it runs out of room.
 #[repr(C)]
@@ -75,15 +73,13 @@ fn place(position: u64, len: usize) -> (u64, u64) {
 #[derive(Clone, Copy)]
 pub struct Memory {
     start: NonNull<u8>,
-    area: usize,
 }
 
 impl Memory {
     /// # Safety
-    /// `start` is page-aligned, and the [`size`] bytes there are shared memory that outlives this value.
-    pub unsafe fn new(start: NonNull<u8>, area: usize) -> Self {
-        assert!(area.is_power_of_two() && area >= PIECE + PAGE);
-        Self { start, area }
+    /// `start` is page-aligned, and the [`SIZE`] bytes there are shared memory that outlives this value.
+    pub unsafe fn new(start: NonNull<u8>) -> Self {
+        Self { start }
     }
 
     #[inline(always)]
@@ -105,7 +101,7 @@ impl Memory {
 
     /// The area's byte at `position`. A whole piece fits from there on.
     fn in_area(&self, position: u64) -> *mut u8 {
-        self.start.as_ptr().wrapping_add(AREA_START + (position as usize & (self.area - 1)))
+        self.start.as_ptr().wrapping_add(AREA_START + position as usize % AREA)
     }
 }
 
@@ -154,12 +150,14 @@ impl Sender {
         let len = payload.len();
         let (start, end) = place(self.area_position, len);
         if end > self.area_free_until {
-            self.area_free_until = self.memory.taken().area.load(Acquire) + self.memory.area as u64;
+            self.area_free_until = self.memory.taken().area.load(Acquire) + AREA as u64;
         }
         if len > PIECE || end > self.area_free_until {
             return false;
         }
-        self.expect_push();
+        if len <= PREFETCHED {
+            self.expect_push();
+        }
         // SAFETY: that part of the area is free, so it is ours until we seal the record.
         payload.copy_to(unsafe { slice::from_raw_parts_mut(self.memory.in_area(start), len) });
         self.area_position = end;
@@ -177,7 +175,7 @@ impl Sender {
         unsafe { (*self.memory.record(self.sent)).header = *header };
         self.memory.seal(self.sent).store((len as u64) << 32 | u64::from(stamp(self.sent)), Release);
         self.sent += 1;
-        prefetch::for_writing(self.memory.record(self.sent + SENDER_LEAD));
+        prefetch::for_writing(self.memory.record(self.sent + LEAD));
     }
 }
 
@@ -198,12 +196,6 @@ impl Receiver {
     pub fn peek(&self) -> Option<usize> {
         let seal = self.memory.seal(self.received).load(Acquire);
         (seal as u32 == stamp(self.received)).then_some((seal >> 32) as usize)
-    }
-
-    /// Starts fetching a later record, since packets are coming in a stream.
-    #[inline(always)]
-    pub fn expect_more(&self) {
-        prefetch::for_reading(self.memory.record(self.received + RECEIVER_LEAD));
     }
 
     /// Shows `take` the packet that [`peek`](Self::peek) found, and then frees its room.

@@ -6,6 +6,7 @@
 
 mod alarm;
 mod doorbell;
+mod doze;
 mod fastbox;
 mod outlet;
 mod postbox;
@@ -24,6 +25,7 @@ use std::{
 };
 
 use doorbell::Doorbell;
+pub(crate) use doze::Doze;
 use outlet::{Outlet, Outlets};
 use queue::{Head, Turn};
 use segment::{Control, Segment, View};
@@ -33,8 +35,10 @@ use super::{Device, Header, Inbox, Limits, Link, Payload, Posted, Sleep, Wake};
 use crate::{Rank, Result};
 
 /// The longest payload of a packet.
-const PIECE: usize = 16 << 10;
-const LIMITS: Limits = Limits { payload: PIECE, eager: 128 << 10 };
+const PIECE: usize = 32 << 10;
+/// A message up to this long is one piece.
+const WHOLE: usize = 8 << 10;
+const LIMITS: Limits = Limits { payload: PIECE, eager: 256 << 10 };
 /// How many packets one poll takes from one fastbox, or from the queue.
 const BATCH: usize = 32;
 /// See [`alarm`].
@@ -58,6 +62,8 @@ pub(crate) struct Shm {
     head: Turn,
     /// How many polls have found the head slot claimed and not filled.
     stalls: u32,
+    /// The host has more ranks than cores, so they doze.
+    crowded: bool,
     doorbell: Doorbell,
     segment: Segment,
 }
@@ -78,9 +84,15 @@ impl Shm {
             postbox: segment.postbox(place),
             head: Turn::default(),
             stalls: 0,
+            crowded: ranks.len() as u64 > segment.control(place).cores.load(Relaxed),
             doorbell,
             segment,
         }
+    }
+
+    #[inline]
+    pub fn is_crowded(&self) -> bool {
+        self.crowded
     }
 
     pub fn reaches(&self, peer: Rank) -> bool {
@@ -91,10 +103,13 @@ impl Shm {
     #[inline(always)]
     pub fn send_whole(&mut self, peer: Rank, header: &Header, payload: Payload<'_>) -> Posted {
         let Some(Outlet { fastbox: Some(fastbox), control, .. }) = self.outlets.get(peer) else {
-            return if payload.len() <= PIECE { self.send(peer, &{ *header }, payload) } else { Posted::Full };
+            return if payload.len() <= WHOLE { self.send(peer, &{ *header }, payload) } else { Posted::Full };
         };
-        if !fastbox.push(header, payload) {
+        if payload.len() > WHOLE || !fastbox.push(header, payload) {
             return Posted::Full;
+        }
+        if self.crowded {
+            control.bed.0.disturb(true);
         }
         if alarm::trip(&control.alarm.0) {
             self.ring(peer);
@@ -105,7 +120,7 @@ impl Shm {
     /// Returns false if the peer's doorbell is gone, as it is once the peer has died.
     #[cold]
     fn ring(&mut self, peer: Rank) -> bool {
-        let name = self.outlets.get(peer).map(|outlet| outlet.control.doorbell.0.load(Relaxed));
+        let name = self.outlets.get(peer).map(|outlet| outlet.control.doorbell.load(Relaxed));
         name.is_some_and(|name| self.doorbell.ring(name))
     }
 
@@ -119,9 +134,10 @@ impl Shm {
             for taken in 0..BATCH {
                 let Some(len) = fastbox.peek() else { break };
                 active = true;
-                if taken != 0 {
-                    fastbox.expect_more();
-                } else if let Some(Outlet { fastbox: Some(reply), .. }) = self.outlets.get(*sender) {
+                // The line for a reply can be on its way while the program reads this.
+                if taken == 0
+                    && let Some(Outlet { fastbox: Some(reply), .. }) = self.outlets.get(*sender)
+                {
                     reply.expect_push();
                 }
                 match fastbox.pop(len, |header, payload| inbox.packet(*sender, header, payload)) {
@@ -135,6 +151,38 @@ impl Shm {
             }
         }
         active
+    }
+
+    fn has_packets(&self) -> bool {
+        matches!(self.postbox.head(self.head), Head::Ready(_))
+            || self.control.fastboxes_open.0.load(Relaxed) != self.fastboxes_seen
+            || self.inlets.iter().any(|inlet| inlet.fastbox.peek().is_some())
+    }
+
+    /// Gets ready to doze until `needed` more messages have come, unless there is something to poll for.
+    pub fn lie_down(&mut self, needed: u32) -> Option<Doze> {
+        let doze = self.control.bed.0.lie_down(needed);
+        if self.has_packets() || self.has_other_news() {
+            self.control.bed.0.get_up();
+            return None;
+        }
+        Some(doze)
+    }
+
+    pub fn get_up(&mut self) {
+        self.control.bed.0.get_up();
+    }
+
+    /// Ends this rank's doze.
+    pub fn rouse(&mut self) {
+        self.control.bed.0.disturb(false);
+    }
+
+    /// Whether another rank seems to be waiting for the core that this thread is on.
+    pub fn core_is_wanted(&self) -> bool {
+        let core = self.control.bed.0.note_core();
+        let mut others = (0..self.ranks.len()).filter(|&place| place != self.place as usize);
+        others.any(|place| self.segment.control(place).bed.0.is_awake_on(core))
     }
 
     /// Whether there is a new fastbox, or something in the queue.
@@ -198,6 +246,11 @@ impl Device for Shm {
         LIMITS
     }
 
+    /// The receiver can start only once the first piece is in, but each piece costs a line's journey.
+    fn piece(&self, total: usize) -> usize {
+        (total / 4).next_power_of_two().clamp(WHOLE, PIECE)
+    }
+
     fn connect(&mut self, _peer: Rank) -> Result<Link> {
         Ok(Link::Ready)
     }
@@ -210,6 +263,9 @@ impl Device for Shm {
             Some(fastbox) => fastbox.push(header, payload),
             None => self.segment.postbox(outlet.place).push(self.place, header, payload),
         };
+        if self.crowded {
+            outlet.control.bed.0.disturb(sent && header.kind == crate::Kind::EAGER);
+        }
         // A full mailbox is urgent too: its owner may be away.
         let tripped = if sent && !header.is_urgent() { alarm::trip } else { alarm::trip_urgently };
         if tripped(&outlet.control.alarm.0) {
@@ -243,15 +299,11 @@ impl Device for Shm {
         self.doorbell.silence();
         let changed =
             alarm::set(&self.control.alarm.0, if wake == Wake::Any { alarm::FOR_ANY } else { alarm::FOR_URGENT });
-        let head = self.postbox.head(self.head);
-        if matches!(head, Head::Ready(_))
-            || self.control.fastboxes_open.0.load(Relaxed) != self.fastboxes_seen
-            || self.inlets.iter().any(|inlet| inlet.fastbox.peek().is_some())
-        {
+        if self.has_packets() {
             // The second look is owed from when we do fall asleep.
             alarm::set(&self.control.alarm.0, alarm::FOR_URGENT);
             Sleep::NotYet
-        } else if head != Head::Empty || (changed && wake == Wake::Any) {
+        } else if self.has_other_news() || (changed && wake == Wake::Any) {
             Sleep::AtMost(SECOND_LOOK)
         } else {
             Sleep::AtMost(LONGEST_SLEEP)

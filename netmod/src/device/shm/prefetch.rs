@@ -1,17 +1,11 @@
-//! Hints that start a cache line's journey early. They never fault, and do nothing on processors other than x86-64.
+//! A hint that starts a cache line's journey early.
 
-macro_rules! hint {
-    ($name:ident, $instruction:literal) => {
-        #[inline(always)]
-        pub fn $name<T>(_line: *const T) {
-            #[cfg(target_arch = "x86_64")]
-            // SAFETY: a prefetch changes nothing that a program can see, whatever its address.
-            unsafe {
-                std::arch::asm!(concat!($instruction, " [{}]"), in(reg) _line, options(nostack, readonly, preserves_flags));
-            }
-        }
-    };
+/// Asks for `_line` so that it can be written. It never faults, and does nothing on processors other than x86-64.
+#[inline(always)]
+pub fn for_writing<T>(_line: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch changes nothing that a program can see, whatever its address.
+    unsafe {
+        std::arch::asm!("prefetchw [{}]", in(reg) _line, options(nostack, readonly, preserves_flags));
+    }
 }
-
-hint!(for_reading, "prefetcht0");
-hint!(for_writing, "prefetchw");

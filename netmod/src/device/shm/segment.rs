@@ -11,14 +11,11 @@ use std::{
 use memoffset::offset_of;
 use rustix::mm::{Advice, MapFlags, ProtFlags};
 
-use super::{fastbox, postbox};
+use super::{doze::Bed, fastbox, postbox};
 use crate::{Error, Result};
 
 /// The most fastboxes that one receiver has.
 pub const MAX_FASTBOXES: usize = 16;
-/// What a receiver's fastboxes share for long payloads.
-const AREAS: usize = 4 << 20;
-const LARGEST_AREA: usize = 512 << 10;
 const PAGE: usize = 4096;
 
 /// Two cache lines, since processors fetch them in pairs.
@@ -29,7 +26,9 @@ pub struct Alone<T>(pub T);
 #[repr(C)]
 pub struct Control {
     /// The name of the owner's doorbell.
-    pub doorbell: Alone<AtomicU64>,
+    pub doorbell: AtomicU64,
+    /// How many cores the host's ranks have among them.
+    pub cores: AtomicU64,
     /// See [`alarm`](super::alarm).
     pub alarm: Alone<AtomicU32>,
     /// How many fastboxes have been asked for.
@@ -39,11 +38,13 @@ pub struct Control {
     /// A bit for each fastbox whose sender is written down.
     pub fastboxes_open: Alone<AtomicU32>,
     pub queue_tail: Alone<AtomicU64>,
+    pub bed: Alone<Bed>,
 }
 
 const _: () = {
     assert!(size_of::<Control>() <= PAGE);
     assert!(offset_of!(Control, doorbell) == 0);
+    assert!(offset_of!(Control, cores) == 8);
     assert!(offset_of!(Control, alarm) == 128);
     assert!(offset_of!(Control, queue_tail) == 640);
 };
@@ -53,18 +54,11 @@ const _: () = {
 pub struct Plan {
     ranks: usize,
     pub fastboxes: usize,
-    /// The size of a fastbox's area for long payloads: a power of two.
-    pub area: usize,
 }
 
 impl Plan {
     pub fn new(ranks: usize) -> Self {
-        let fastboxes = (ranks - 1).clamp(1, MAX_FASTBOXES);
-        Self { ranks, fastboxes, area: (AREAS / fastboxes.next_power_of_two()).min(LARGEST_AREA) }
-    }
-
-    fn fastbox_size(self) -> usize {
-        fastbox::size(self.area).next_multiple_of(PAGE)
+        Self { ranks, fastboxes: (ranks - 1).clamp(1, MAX_FASTBOXES) }
     }
 
     fn first_fastbox() -> usize {
@@ -73,7 +67,7 @@ impl Plan {
 
     /// The offset of the mailbox of the rank at `place`.
     pub fn mailbox(self, place: usize) -> usize {
-        place * (Self::first_fastbox() + self.fastboxes * self.fastbox_size())
+        place * (Self::first_fastbox() + self.fastboxes * fastbox::SIZE)
     }
 
     pub fn size(self) -> usize {
@@ -117,9 +111,9 @@ impl Segment {
 
     pub fn fastbox(&self, place: usize, index: usize) -> fastbox::Memory {
         assert!(index < self.plan.fastboxes);
-        let start = self.at(place, Plan::first_fastbox() + index * self.plan.fastbox_size());
-        // SAFETY: the plan leaves room there for a fastbox with that area.
-        unsafe { fastbox::Memory::new(start, self.plan.area) }
+        let start = self.at(place, Plan::first_fastbox() + index * fastbox::SIZE);
+        // SAFETY: the plan leaves room there for a fastbox.
+        unsafe { fastbox::Memory::new(start) }
     }
 }
 

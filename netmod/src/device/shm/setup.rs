@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use rustix::{fs::MemfdFlags, rand::GetRandomFlags};
+use rustix::{fs::MemfdFlags, rand::GetRandomFlags, thread::CpuSet};
 use zerocopy::{FromBytes, Immutable, IntoBytes};
 
 use super::{
@@ -25,6 +25,8 @@ const PATIENCE: Duration = Duration::from_secs(120);
 struct Card {
     doorbell: u64,
     token: Token,
+    /// A bit for each core that the rank may run on.
+    cores: [u64; CpuSet::MAX_CPU / 64],
 }
 
 /// The device, between publishing its address and the job's fence.
@@ -37,6 +39,10 @@ impl Announced {
     pub fn new(job: &Job) -> Result<Self> {
         let mut card = Card::default();
         rustix::rand::getrandom(card.as_mut_bytes(), GetRandomFlags::empty()).map_err(Error::system("draw a name"))?;
+        // Only a host with more cores than a set holds refuses to say.
+        let allowed = rustix::thread::sched_getaffinity(None).ok();
+        let may_use = |core| allowed.as_ref().is_none_or(|allowed| allowed.is_set(core));
+        card.cores = std::array::from_fn(|word| (0..64).map(|bit| u64::from(may_use(word * 64 + bit)) << bit).sum());
         let doorbell = Doorbell::bind(card.doorbell).map_err(Error::system("make a doorbell socket"))?;
         job.publish(KEY, card.as_bytes())?;
         Ok(Self { doorbell, card })
@@ -61,8 +67,12 @@ impl Announced {
         rustix::fs::ftruncate(&memory, plan.size() as u64).map_err(refused())?;
         let others = &job.local_ranks()[1..];
         let cards = others.iter().map(|&rank| card_of(job, rank)).collect::<Result<Vec<_>>>()?;
-        for (place, card) in std::iter::once(&self.card).chain(&cards).enumerate() {
-            rustix::io::pwrite(&memory, card.doorbell.as_bytes(), plan.mailbox(place) as u64).map_err(refused())?;
+        let all = || std::iter::once(&self.card).chain(&cards);
+        let in_use = |word: usize| all().fold(0, |cores, card| cores | card.cores[word]).count_ones();
+        let cores: u32 = (0..self.card.cores.len()).map(in_use).sum();
+        for (place, card) in all().enumerate() {
+            rustix::io::pwrite(&memory, [card.doorbell, cores.into()].as_bytes(), plan.mailbox(place) as u64)
+                .map_err(refused())?;
         }
         for (&rank, card) in others.iter().zip(&cards) {
             self.doorbell.send_memory(card.doorbell, &card.token, memory.as_fd()).map_err(|cause| {
