@@ -44,6 +44,9 @@ pub fn candidates(endpoint: EndpointType, address: SocketAddr) -> Result<Vec<Inf
     offers.retain(Info::uses_ip);
     if endpoint == EndpointType::Datagram {
         offers.extend(Info::offers(endpoint, None)?.into_iter().filter(|offer| !offer.uses_ip()));
+    } else {
+        // It offers a shared receive context, but cannot bind one to a completion queue.
+        offers.retain(|offer| offer.provider() != "sockets");
     }
     let mut seen = Vec::from(WITHIN_HOST.map(String::from));
     offers.retain(|offer| {

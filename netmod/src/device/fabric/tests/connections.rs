@@ -152,6 +152,32 @@ fn a_wrong_secret_is_refused_with_the_reason_and_logged_once() {
 }
 
 #[test]
+fn calls_from_another_job_are_dropped_and_logged_once() {
+    if let Some(log) = in_own_process() {
+        return assert_eq!(log.matches("rank 0 (host-0): dropped a call").count(), Setup::all().count(), "{log}");
+    }
+    for setup in Setup::all() {
+        let ours = Job::in_process(&[0]);
+        let mut nodes = setup.open(&ours);
+        // The other job's last rank had the address that ours has now.
+        let theirs = Job::in_process(&[0, 1, 2]);
+        let key = nodes[0].device.name();
+        theirs[2].publish(key, &ours[0].lookup(Rank(0), key).unwrap()).unwrap();
+        nodes.extend(std::thread::scope(|scope| {
+            scope.spawn(|| theirs[2].fence().unwrap());
+            setup.open(&theirs[..2])
+        }));
+        nodes[1..].iter_mut().for_each(|node| assert_eq!(node.device.connect(Rank(2)), Ok(Link::Pending)));
+        (0..5).for_each(|_| run_a_while(&mut nodes));
+        if setup.0 == EndpointType::Connected {
+            let is_refused = |node: &Node| node.seen.failed.iter().any(|(_, cause)| cause.kind() == ErrorKind::Refused);
+            run_until(&mut nodes, |nodes| nodes[1..].iter().all(is_refused));
+        }
+        assert!(nodes.iter().all(|node| node.seen.connected.is_empty()) && nodes[0].seen.failed.is_empty());
+    }
+}
+
+#[test]
 fn garbage_half_a_header_and_silence_delay_nobody() {
     for setup in Setup::all() {
         let jobs = Job::in_process(&[0, 1]);
