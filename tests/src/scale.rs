@@ -44,10 +44,7 @@ impl LargeJob {
         for (from, send, to, receive) in started {
             assert_eq!(self.data.ranks[from.index()].finish(send).outcome, Outcome::Done);
             let received = self.data.ranks[to.index()].finish(receive);
-            assert_eq!(
-                (received.outcome, received.buffer.as_bytes()),
-                (Outcome::Done, Some(&from.0.to_le_bytes()[..]))
-            );
+            assert_eq!((received.outcome, received.buffer.into_vec()), (Outcome::Done, from.0.to_le_bytes().to_vec()));
         }
     }
 
