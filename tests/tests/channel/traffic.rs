@@ -120,7 +120,7 @@ impl Run {
             assert_eq!((done.envelope.len, done.outcome == Outcome::Truncated), (len, len > got.len()));
             assert!(got[..len.min(got.len())] == bytes(bits, len)[..len.min(got.len())], "wrong bytes");
         }
-        assert_eq!(waiting, [], "messages were lost");
+        assert!(waiting.is_empty(), "messages were lost: {waiting:?}");
         assert!(self.job.ranks.iter().all(|engine| engine.pending().count() == 0 && engine.failures().len() == 0));
         (received, cancelled.len())
     }
