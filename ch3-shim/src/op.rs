@@ -225,7 +225,7 @@ unsafe fn combine_by_user(
     }
     // No element needs more alignment than the largest power of two in the type's size.
     let alignment = 1 << size.trailing_zeros().min(4);
-    let aligned = (left.addr() | out.addr()) % alignment == 0;
+    let aligned = (left.addr() | out.addr()).is_multiple_of(alignment);
     // SAFETY: the promises of `Reducer::combine`; the scratch areas hold `step` bytes' worth of items.
     unsafe {
         if datatype.is_dense() && aligned && left != out {

@@ -24,8 +24,8 @@ pub struct Transfer {
 /// One run of bytes that the program has lent.
 #[derive(Clone, Copy)]
 pub struct Run {
-    start: *mut u8,
-    len: usize,
+    pub start: *mut u8,
+    pub len: usize,
 }
 
 impl Transfer {
@@ -43,25 +43,29 @@ impl Transfer {
 
     #[inline(always)]
     pub fn quick_send(self) -> Option<(Run, Destination)> {
-        Some((self.run()?, comm::find(self.comm)?.find_destination(self.rank, self.tag)?))
+        Some((
+            Run::new(self.buf, self.count, self.datatype)?,
+            comm::find(self.comm)?.find_destination(self.rank, self.tag)?,
+        ))
     }
 
     #[inline(always)]
     pub fn quick_receive(self) -> Option<(Run, Origin)> {
-        Some((self.run()?, comm::find(self.comm)?.find_origin(self.rank, self.tag)?))
-    }
-
-    #[inline(always)]
-    fn run(self) -> Option<Run> {
-        let datatype = Datatype::predefined(self.datatype).filter(|datatype| datatype.is_dense())?;
-        // A count of 31 bits cannot overflow.
-        let count = i32::try_from(self.count).ok().and_then(|count| usize::try_from(count).ok())?;
-        let start = if self.buf.is_null() { (count == 0).then(std::ptr::dangling)? } else { self.buf.cast::<u8>() };
-        Some(Run { start: start.cast_mut(), len: count * datatype.size() })
+        Some((Run::new(self.buf, self.count, self.datatype)?, comm::find(self.comm)?.find_origin(self.rank, self.tag)?))
     }
 }
 
 impl Run {
+    /// The items, if they are of a predefined type with no gaps.
+    #[inline(always)]
+    pub fn new(buf: *const c_void, count: i64, datatype: MPI_Datatype) -> Option<Self> {
+        let datatype = Datatype::predefined(datatype).filter(|datatype| datatype.is_dense())?;
+        // A count of 31 bits cannot overflow.
+        let count = i32::try_from(count).ok().and_then(|count| usize::try_from(count).ok())?;
+        let start = if buf.is_null() { (count == 0).then(std::ptr::dangling)? } else { buf.cast::<u8>() };
+        Some(Self { start: start.cast_mut(), len: count * datatype.size() })
+    }
+
     #[inline(always)]
     pub fn bytes<'call>(self) -> &'call [u8] {
         // SAFETY: not null, and the standard has the program keep a send's buffer readable during the call.

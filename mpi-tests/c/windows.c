@@ -73,8 +73,10 @@ static void no_update_is_lost(void) {
 
         MPI_Win_lock_all(0, window);
         MPI_Accumulate(&one, 1, MPI_LONG, 0, at(0, 1), 1, MPI_LONG, MPI_SUM, window);
+        MPI_Fetch_and_op(&one, &seen, MPI_LONG, 0, at(0, 3), MPI_SUM, window);
         MPI_Fetch_and_op(NULL, &found, MPI_LONG, 0, at(0, 2), MPI_NO_OP, window);
         MPI_Win_flush_local(0, window);
+        CHECK(round <= seen && seen < ROUNDS * size);
         do {
             seen = found, wanted = found + 1;
             MPI_Compare_and_swap(&wanted, &seen, &found, MPI_LONG, 0, at(0, 2), window);
@@ -83,7 +85,7 @@ static void no_update_is_lost(void) {
         MPI_Win_unlock_all(window);
     }
     MPI_Barrier(WORLD);
-    for (int word = 0; word < 3 && rank == 0; word++) CHECK(mine[word] == ROUNDS * size);
+    for (int word = 0; word < 4 && rank == 0; word++) CHECK(mine[word] == ROUNDS * size);
 }
 
 /* Each rank but the first waits, outside MPI, for a word that only a passive access can bring. */

@@ -21,6 +21,7 @@ pub use array::{Axis, Distribution, Order, Slice};
 pub use construct::{Constructor, FortranKind, Lengths, MAX_DEPTH, Unit};
 pub use data::Data;
 use map::{Bounds, Map};
+pub(crate) use movement::copy_run;
 pub use predefined::*;
 use program::Program;
 pub use program::Runs;

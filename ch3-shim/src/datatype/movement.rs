@@ -151,7 +151,7 @@ unsafe fn copy_ends<const N: usize>(from: *const u8, to: *mut u8, len: usize) {
 
 /// Copies one run. Short ones skip `memmove`, whose call would cost more than they do.
 #[inline(always)]
-unsafe fn copy_run(from: *const u8, to: *mut u8, len: usize) {
+pub unsafe fn copy_run(from: *const u8, to: *mut u8, len: usize) {
     // SAFETY: the caller vouches for `len` bytes on both sides.
     unsafe {
         match len {
@@ -189,8 +189,8 @@ fn nth((first, stride): Strided, index: usize) -> *mut u8 {
     first.wrapping_offset(stride.wrapping_mul(index as isize))
 }
 
-/// Loads a group before it stores any of it, so that the loads overlap and a packed side moves in wide stores.
-#[inline(always)]
+/// Loads a group before it stores any of it, so that the loads overlap. Inlined, it runs out of registers.
+#[inline(never)]
 unsafe fn copy_words<const N: usize>(from: Strided, to: Strided, count: usize) {
     const GROUP: usize = 8;
     // SAFETY: every index is below `count`, and an array of bytes needs no alignment.

@@ -71,7 +71,8 @@ impl Window {
         }
         fence(SeqCst);
         let mut engine = self.comm.world.lock();
-        notices.into_iter().map(|notice| notice.finish(&mut engine)).fold(Ok(true), |all, one| one.and(all))
+        let results: Vec<_> = notices.into_iter().map(|notice| notice.finish(&mut engine)).collect();
+        results.into_iter().try_fold(true, |ended, result| result.map(|_| ended))
     }
 
     fn ranks_of(&self, group: &Group) -> Result<Vec<u32>> {

@@ -49,9 +49,14 @@ impl Controls {
     }
 
     #[inline]
+    pub fn try_latch(&self, rank: usize) -> Option<Latched<'_>> {
+        self.0[rank].latch.try_hold()
+    }
+
+    #[inline]
     pub fn latch(&self, rank: usize, stand_by: impl Fn() -> Result<()>) -> Result<Latched<'_>> {
         loop {
-            match self.0[rank].latch.try_hold() {
+            match self.try_latch(rank) {
                 Some(held) => return Ok(held),
                 None => stand_by()?,
             }

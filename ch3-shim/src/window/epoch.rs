@@ -25,7 +25,7 @@ pub enum Epoch {
 }
 
 /// What this process holds at one member.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, IntoBytes, TryFromBytes)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, IntoBytes, TryFromBytes)]
 #[repr(u8)]
 pub enum Hold {
     None,
@@ -78,10 +78,13 @@ impl Window {
     /// Fails unless an epoch allows an access to `member`, whose rank is `rank`.
     #[inline]
     pub(super) fn admit(&self, rank: i32, member: &Member) -> Result<()> {
-        if member.hold.get() >= Hold::Posted || matches!(self.epoch.get(), Epoch::Fence | Epoch::LockAll) {
-            return Ok(());
-        }
-        self.admit_first(rank, member)
+        if self.is_open(member) { Ok(()) } else { self.admit_first(rank, member) }
+    }
+
+    /// Whether an access to `member` needs nothing done first.
+    #[inline(always)]
+    pub(super) fn is_open(&self, member: &Member) -> bool {
+        member.hold.get() >= Hold::Posted || matches!(self.epoch.get(), Epoch::Fence | Epoch::LockAll)
     }
 
     #[inline(never)]

@@ -11,6 +11,7 @@ mod direct;
 mod epoch;
 mod hints;
 mod passive;
+mod quick;
 mod remote;
 
 use std::sync::atomic::{AtomicU32, AtomicU64};

@@ -121,11 +121,14 @@ impl Window {
         released
     }
 
-    #[inline]
+    /// Counts a poll, unless it is time to give way.
+    #[inline(always)]
+    pub(super) fn may_poll(&self) -> bool {
+        self.polls.load(Relaxed).checked_sub(1).inspect(|&left| self.polls.store(left, Relaxed)).is_some()
+    }
+
     fn count_poll(&self) {
-        let polls = self.polls.load(Relaxed);
-        self.polls.store(polls.saturating_sub(1), Relaxed);
-        if polls == 0 {
+        if !self.may_poll() {
             self.give_way();
         }
     }

@@ -4,9 +4,10 @@ use ch3_shim::Data;
 use ch3_shim::op::Operation;
 use ch3_shim::window::{Access, Target};
 
-use super::get;
+use super::{find, get, in_general};
 use crate::datatype::{self, data};
 use crate::prelude::*;
+use crate::transfer::Run;
 use crate::{op, request};
 
 #[inline(always)]
@@ -36,15 +37,31 @@ fn operand(op: MPI_Op, buffer: *const c_void, count: impl Into<i64>, datatype: M
     if op == MPI_NO_OP { data(std::ptr::null(), 0, MPI_BYTE) } else { data(buffer, count, datatype) }
 }
 
-/// Defines a call and its twin that gives a request. `$access` is evaluated once the window is known to be valid.
+/// The origin's bytes, if both sides are the same run of a predefined type.
+#[inline(always)]
+fn same_run<N: Into<i64> + PartialEq>(
+    buffer: *const c_void,
+    origin: (N, MPI_Datatype),
+    target: (N, MPI_Datatype),
+) -> Option<Run> {
+    if origin == target { Run::new(buffer, origin.0.into(), origin.1) } else { None }
+}
+
+/// Defines a call and its twin that gives a request. After `first` comes a short cut, for a run of the origin's.
 macro_rules! access_calls {
     ($(
         fn $name:ident, $large:ident, $request:ident, $large_request:ident($($parameter:ident: $type:ty),*)
-        => $target:expr, $access:expr;
+        => $target:expr, $access:expr $(, first $quick:ident($run:expr, $rank:ident, $disp:ident))?;
     )*) => {$(
         mpi_calls! {
-            fn $name, $large($($parameter: $type,)* win: MPI_Win) on win {
-                get(win)?.access($target, $access)
+            fn $name, $large($($parameter: $type,)* win: MPI_Win) on win, unnamed {
+                $(if let (Some(window), Some(run)) = (find(win), $run)
+                    // SAFETY: the standard has the program pass a buffer that holds these items.
+                    && unsafe { window.$quick($rank, $disp as isize, run.start, run.len) }
+                {
+                    return Ok(());
+                })?
+                in_general(CALL, move || get(win)?.access($target, $access))
             }
 
             fn $request, $large_request($($parameter: $type,)* win: MPI_Win, request: Out<MPI_Request>) on win {
@@ -59,13 +76,21 @@ access_calls! {
         origin_addr: *const c_void, origin_count: Count, origin_datatype: MPI_Datatype,
         target_rank: c_int, target_disp: MPI_Aint, target_count: Count, target_datatype: MPI_Datatype
     ) => target(target_rank, target_disp, target_count, target_datatype)?,
-        Access::Put(&data(origin_addr, origin_count, origin_datatype)?);
+        Access::Put(&data(origin_addr, origin_count, origin_datatype)?),
+        first try_put(
+            same_run(origin_addr, (origin_count, origin_datatype), (target_count, target_datatype)),
+            target_rank, target_disp
+        );
 
     fn MPI_Get, MPI_Get_c, MPI_Rget, MPI_Rget_c(
         origin_addr: *mut c_void, origin_count: Count, origin_datatype: MPI_Datatype,
         target_rank: c_int, target_disp: MPI_Aint, target_count: Count, target_datatype: MPI_Datatype
     ) => target(target_rank, target_disp, target_count, target_datatype)?,
-        Access::Get(&data(origin_addr, origin_count, origin_datatype)?);
+        Access::Get(&data(origin_addr, origin_count, origin_datatype)?),
+        first try_get(
+            same_run(origin_addr, (origin_count, origin_datatype), (target_count, target_datatype)),
+            target_rank, target_disp
+        );
 
     fn MPI_Accumulate, MPI_Accumulate_c, MPI_Raccumulate, MPI_Raccumulate_c(
         origin_addr: *const c_void, origin_count: Count, origin_datatype: MPI_Datatype,
@@ -91,6 +116,12 @@ mpi_calls! {
         target_disp: MPI_Aint, op: MPI_Op, win: MPI_Win
     ) on win {
         let (window, target) = (get(win)?, element(target_rank, target_disp, datatype)?);
+        let (place, arithmetic) = ((target_rank, target.displacement), (operation(op)?, target.datatype));
+        let are_apart = !origin_addr.is_null() && !result_addr.is_null() && origin_addr != result_addr;
+        // SAFETY: the standard has the program pass one item at each, and MPI_NO_OP reads no operand.
+        if are_apart && unsafe { window.try_fetch(place, arithmetic, origin_addr.cast(), result_addr.cast()) } {
+            return Ok(());
+        }
         let (operand, result) = (operand(op, origin_addr, 1, datatype)?, data(result_addr, 1, datatype)?);
         window.access(target, Access::Fetch { operation: operation(op)?, data: &operand, result: &result })
     }

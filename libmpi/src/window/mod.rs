@@ -27,8 +27,16 @@ pub fn get(handle: MPI_Win) -> Result<&'static Window> {
 }
 
 /// Like [`get`], with no error.
+#[inline(always)]
 pub fn find(handle: MPI_Win) -> Option<&'static Window> {
     Some(&WINDOWS.find(handle)?.window)
+}
+
+/// Runs what a short cut turned down, out of its way.
+#[inline(never)]
+fn in_general(call: &'static str, body: impl FnOnce() -> Result<()>) -> Result<()> {
+    ch3_shim::name_call(call);
+    body()
 }
 
 /// `None` if the key is not one of MPI's.

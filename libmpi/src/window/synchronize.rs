@@ -3,7 +3,7 @@
 use ch3_shim::Patience;
 use ch3_shim::window::LockKind;
 
-use super::get;
+use super::{find, get, in_general};
 use crate::group;
 use crate::prelude::*;
 
@@ -12,6 +12,14 @@ use crate::prelude::*;
 fn asserts(assert: c_int, wanted: c_int, others: c_int) -> Result<bool> {
     ensure!(assert & !(wanted | others) == 0, Assert, "the assertion {assert:#x} has a mode that this call lacks");
     Ok(assert & wanted != 0)
+}
+
+#[inline(always)]
+fn flush(rank: c_int, local: bool, win: MPI_Win, call: &'static str) -> Result<()> {
+    match find(win) {
+        Some(window) if window.try_flush(rank, local) => Ok(()),
+        _ => in_general(call, move || get(win)?.flush(Some(rank), local)),
+    }
 }
 
 mpi_calls! {
@@ -61,16 +69,16 @@ mpi_calls! {
         get(win)?.unlock_all()
     }
 
-    fn MPI_Win_flush(rank: c_int, win: MPI_Win) on win {
-        get(win)?.flush(Some(rank), false)
+    fn MPI_Win_flush(rank: c_int, win: MPI_Win) on win, unnamed {
+        flush(rank, false, win, CALL)
     }
 
     fn MPI_Win_flush_all(win: MPI_Win) on win {
         get(win)?.flush(None, false)
     }
 
-    fn MPI_Win_flush_local(rank: c_int, win: MPI_Win) on win {
-        get(win)?.flush(Some(rank), true)
+    fn MPI_Win_flush_local(rank: c_int, win: MPI_Win) on win, unnamed {
+        flush(rank, true, win, CALL)
     }
 
     fn MPI_Win_flush_local_all(win: MPI_Win) on win {
