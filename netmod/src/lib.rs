@@ -35,8 +35,8 @@ pub mod rma;
 mod runtime;
 pub mod settings;
 pub mod shared;
-pub mod transport;
 pub mod status;
+pub mod transport;
 mod unix;
 mod vc;
 

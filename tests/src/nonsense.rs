@@ -27,7 +27,9 @@ pub fn feed_packets(script: &[u8]) -> VcState {
     for (tag, len) in [(0, 200), (1, 0), (2, 100)] {
         victim.receive(exactly(1, tag), room(len));
     }
-    (0..3).for_each(|_| drop(victim.progress()));
+    for _ in 0..3 {
+        victim.progress();
+    }
 
     let mut liar = network.device(Rank(1));
     let size = |pick: u8| SIZES[usize::from(pick) % SIZES.len()];
@@ -41,13 +43,16 @@ pub fn feed_packets(script: &[u8]) -> VcState {
         victim.progress();
         match action >> 1 {
             1 | 2 => victim.cancel(sends[usize::from(action >> 2)]),
-            3 => drop(victim.receive(netmod::Pattern { ignore: u64::MAX, ..exactly(1, 0) }, room(128))),
+            3 => _ = victim.receive(netmod::Pattern { ignore: u64::MAX, ..exactly(1, 0) }, room(128)),
             _ => {}
         }
     }
 
     bystander.send(Rank(0), 0, vec![7].into(), SendMode::Standard);
-    (0..4).for_each(|_| drop(bystander.progress() | victim.progress()));
+    for _ in 0..4 {
+        bystander.progress();
+        victim.progress();
+    }
     let received = victim.finish(honest);
     assert_eq!((received.outcome, received.buffer.into_vec()), (Outcome::Done, vec![7]));
     victim.vc_state(Rank(1))

@@ -182,7 +182,7 @@ impl Device for Simulated {
         };
         for &(_, from, ref event) in &due {
             match event {
-                Event::Packet(header, payload) => drop(inbox.packet(from, header, payload)),
+                Event::Packet(header, payload) => _ = inbox.packet(from, header, payload),
                 Event::Connected => inbox.connected(from),
                 Event::Died => inbox.failed(from, Error::new(ErrorKind::PeerFailed, "it died")),
                 Event::Bulk(token, bytes) => self.land(from, *token, bytes, inbox),

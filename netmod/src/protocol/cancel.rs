@@ -22,7 +22,7 @@ impl Index {
     pub fn note(&mut self, source: Rank, seq: Seq, key: HeaderKey, waiting: usize) {
         match &mut self.0 {
             Some(keys) if keys.len() > 2 * waiting + 16 => self.0 = None,
-            Some(keys) => drop(keys.insert((source, seq), key)),
+            Some(keys) => _ = keys.insert((source, seq), key),
             None => {}
         }
     }

@@ -112,7 +112,9 @@ impl Guard<'_> {
         // This thread sends what is left itself, so the service thread need not keep looking.
         runtime.set_unfinished(&mut self.state, false);
         let quiet = now - patience.quiet_since;
-        let sleepy = !active && quiet >= runtime.spin;
+        // With a network device to watch too, a rank cannot doze, and only sleeping frees its core.
+        let cannot_doze = self.is_crowded() && self.devices().shm_alone().is_none();
+        let sleepy = !active && quiet >= if cannot_doze { runtime.spin.min(YIELD_AFTER) } else { runtime.spin };
         if (sleepy || quiet >= NUDGE_AFTER) && !std::mem::replace(&mut patience.nudged, true) {
             self.nudge_peers();
         }

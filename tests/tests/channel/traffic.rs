@@ -76,7 +76,7 @@ impl Run {
                     self.job.ranks[rank].cancel(op);
                 }
             }
-            _ => drop(engine.progress()),
+            _ => _ = engine.progress(),
         }
     }
 
@@ -99,7 +99,7 @@ impl Run {
         let mut cancelled = HashSet::new();
         for (&bits, sent) in &self.sent {
             match self.job.ranks[sent.from].finish(sent.op).outcome {
-                Outcome::Cancelled if sent.recalled => drop(cancelled.insert(bits)),
+                Outcome::Cancelled if sent.recalled => _ = cancelled.insert(bits),
                 outcome => assert_eq!(outcome, Outcome::Done),
             }
         }

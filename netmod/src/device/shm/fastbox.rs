@@ -27,7 +27,7 @@ const LINE: usize = 64;
 const PAGE: usize = 4096;
 const RECORDS: u64 = 512;
 /// The longest payload that lies in its record.
-const INLINE: usize = 32;
+pub const INLINE: usize = 32;
 /// How many records ahead the sender prefetches.
 const LEAD: u64 = 8;
 /// After a payload up to this long, the sender prefetches room for another. Longer copies do not read before they write.

@@ -134,8 +134,9 @@ impl Shm {
             for taken in 0..BATCH {
                 let Some(len) = fastbox.peek() else { break };
                 active = true;
-                // The line for a reply can be on its way while the program reads this.
+                // The line for a reply can be on its way while the program reads this, unless that takes long.
                 if taken == 0
+                    && len <= fastbox::INLINE
                     && let Some(Outlet { fastbox: Some(reply), .. }) = self.outlets.get(*sender)
                 {
                     reply.expect_push();
@@ -202,7 +203,7 @@ impl Shm {
                 Head::Claimed(place) if !self.died_filling(place) => break,
                 Head::Claimed(_) => {}
                 Head::Ready(place) => match (self.ranks.get(place as usize), self.postbox.read(self.head)) {
-                    (Some(&sender), Ok((header, payload))) => drop(inbox.packet(sender, &header, payload)),
+                    (Some(&sender), Ok((header, payload))) => _ = inbox.packet(sender, &header, payload),
                     (Some(&sender), Err(fault)) => inbox.failed(sender, fault.into()),
                     (None, _) => {}
                 },
