@@ -8,7 +8,11 @@ from pathlib import Path
 from .cache import cached, call
 from .case import Case, prints
 
-FINISHED = prints(r"All processes entering MPI_Finalize", never=r"(?i)^.*(\berror\b|time-out).*$")
+# IMB-MT has no closing line, so the last row of its last benchmark stands for one.
+FINISHED = prints(
+    r"All processes entering MPI_Finalize|Benchmarking AllReduceMT[\s\S]*^ +800000 +\d",
+    never=r"(?i)^.*(\berror\b|time-out).*$",
+)
 
 
 def fetch(root: Path) -> None:
