@@ -108,9 +108,9 @@ impl Engine {
         &mut self.devices
     }
 
-    /// Wakes the peers that a rendezvous waits for, in case their applications are away.
+    /// Wakes the peers that a transfer waits for, in case their applications are away.
     pub(crate) fn nudge_peers(&mut self) {
-        for (peer, route) in self.rendezvous_peers() {
+        for (peer, route) in self.stalling_peers() {
             if let Route::Ready(lane) = route
                 && let Some(device) = self.devices.get(lane)
             {

@@ -131,11 +131,12 @@ impl Core {
         posted.chain(under_way).chain(unexpected)
     }
 
-    /// The peers that must act before a rendezvous of ours can go on, with the route to each.
-    pub(crate) fn rendezvous_peers(&self) -> Vec<(Rank, Route)> {
+    /// The peers that must act before a rendezvous or a queue of ours can go on, with the route to each.
+    pub(crate) fn stalling_peers(&self) -> Vec<(Rank, Route)> {
         let stalled =
             self.ops.iter().filter(|(_, op)| matches!(op.phase, Phase::Announced { .. } | Phase::Landing { .. }));
-        let peers: rustc_hash::FxHashSet<Rank> = stalled.map(|(_, op)| op.envelope.source).collect();
+        let peers: rustc_hash::FxHashSet<Rank> =
+            stalled.map(|(_, op)| op.envelope.source).chain(self.ready.iter().copied()).collect();
         peers.into_iter().filter_map(|peer| Some((peer, self.vcs.get(peer)?.route))).collect()
     }
 

@@ -1,6 +1,6 @@
 //! The service thread: it answers for a rank whose application is computing or asleep.
 //!
-//! While the application polls, the thread stays off the lock and the devices, and only naps and looks again. Once the
+//! While the application polls, the thread stays off the lock, and only naps and looks again. Once the
 //! polls stop, it takes the engine, does what there is to do, and sleeps until a device wakes it.
 #![forbid(unsafe_code)]
 
@@ -34,6 +34,8 @@ const TICK: Duration = Duration::from_micros(250);
 const IDLE_TICKS: u32 = 4;
 const SHORTEST_NAP: Duration = Duration::from_micros(100);
 const LONGEST_NAP: Duration = Duration::from_millis(8);
+/// Taking the lock costs the application its bias, so it is not done after every urgent packet.
+const WATCH_AGAIN_AT: Duration = Duration::from_millis(1);
 /// How many polls the thread makes before it turns to its services and the lock's other users.
 const POLLS: u32 = 64;
 
@@ -43,6 +45,8 @@ struct Watch {
     descriptors: Vec<RawFd>,
     next_look: Option<Instant>,
     nap: Duration,
+    /// There is no network device, which would wake us for every packet.
+    wakes_rarely: bool,
     pulse: u32,
     next_tick: Option<Instant>,
     idle_ticks: u32,
@@ -56,20 +60,44 @@ impl Watch {
         std::mem::replace(&mut self.pulse, pulse) != pulse || runtime.lock.is_held()
     }
 
-    fn look(&mut self, runtime: &Runtime, now: Instant) {
+    fn woken(&mut self, runtime: &Runtime, now: Instant) {
         self.descriptors.clear();
-        if self.application_is_active(runtime) {
-            self.next_look = Some(now + self.nap);
-            self.nap = (self.nap * 2).min(LONGEST_NAP);
-        } else {
-            self.stand_in(runtime);
+        self.nap = SHORTEST_NAP;
+        // Polls from before the packet came say nothing of whether anyone will take it.
+        if self.wakes_rarely && !runtime.lock.is_held() { self.stand_in(runtime) } else { self.look(runtime, now) }
+    }
+
+    fn look(&mut self, runtime: &Runtime, now: Instant) {
+        if !self.application_is_active(runtime) {
+            return self.stand_in(runtime);
         }
+        if !self.wakes_rarely {
+            self.descriptors.clear();
+        } else if self.descriptors.is_empty() && self.nap >= WATCH_AGAIN_AT {
+            self.watch_beside_application(runtime);
+        }
+        self.next_look = Some(now + self.nap);
+        self.nap = (self.nap * 2).min(LONGEST_NAP);
+    }
+
+    /// Has urgent packets wake us during our naps, so that the first after the application leaves need not wait for one.
+    fn watch_beside_application(&mut self, runtime: &Runtime) {
+        let mut guard = runtime.lock();
+        self.wakes_rarely = guard.devices().shm_alone().is_some();
+        if self.wakes_rarely && guard.state.sleepers == 0 {
+            guard.devices().prepare_sleep(Wake::Urgent, &mut self.descriptors);
+        }
+        self.pulse = runtime.pulse.load(Relaxed);
     }
 
     /// Makes progress in the application's place, and sets the devices to wake us.
     fn stand_in(&mut self, runtime: &Runtime) {
         let mut guard = runtime.lock();
         let busy_polls = (0..POLLS).take_while(|_| guard.progress() && !runtime.lock.is_wanted()).count();
+        self.wakes_rarely = guard.devices().shm_alone().is_some();
+        if guard.is_unfinished() {
+            guard.nudge_peers();
+        }
         let wake = if guard.state.sleepers == 0 { Wake::Urgent } else { Wake::Any };
         self.descriptors.clear();
         let sleep = match guard.devices().prepare_sleep(wake, &mut self.descriptors) {
@@ -120,6 +148,7 @@ pub(crate) fn serve(channel: &Channel) {
         descriptors: Vec::new(),
         next_look: Some(Instant::now() + SHORTEST_NAP),
         nap: SHORTEST_NAP,
+        wakes_rarely: true,
         pulse: 0,
         next_tick: None,
         idle_ticks: 0,
@@ -147,7 +176,9 @@ pub(crate) fn serve(channel: &Channel) {
         let (for_services, for_devices) = readable[1..].split_at(services.len());
         if runtime.watch_wanted.swap(false, SeqCst) {
             watch.stand_in(runtime);
-        } else if for_devices.contains(&true) || is_due(watch.next_look) {
+        } else if for_devices.contains(&true) {
+            watch.woken(runtime, now);
+        } else if is_due(watch.next_look) {
             watch.look(runtime, now);
         }
         if is_due(watch.next_tick) {

@@ -41,6 +41,8 @@ const WHOLE: usize = 8 << 10;
 const LIMITS: Limits = Limits { payload: PIECE, eager: 256 << 10 };
 /// How many packets one poll takes from one fastbox, or from the queue.
 const BATCH: usize = 32;
+/// A mailbox is often full for a moment. One that refuses this many tries in a row may have an owner who is away.
+const REFUSALS: u32 = 256;
 /// See [`alarm`].
 const SECOND_LOOK: Duration = Duration::from_millis(1);
 /// A ring can be lost if the system is short of socket buffers.
@@ -267,8 +269,9 @@ impl Device for Shm {
         if self.crowded {
             outlet.control.bed.0.disturb(sent && header.kind == crate::Kind::EAGER);
         }
-        // A full mailbox is urgent too: its owner may be away.
-        let tripped = if sent && !header.is_urgent() { alarm::trip } else { alarm::trip_urgently };
+        outlet.refusals = if sent { 0 } else { outlet.refusals.wrapping_add(1) };
+        let urgent = if sent { header.is_urgent() } else { outlet.refusals.is_multiple_of(REFUSALS) };
+        let tripped = if urgent { alarm::trip_urgently } else { alarm::trip };
         if tripped(&outlet.control.alarm.0) {
             self.ring(peer);
         }

@@ -22,6 +22,8 @@ pub struct Outlet {
     pub place: usize,
     /// Packets to send before asking for a fastbox. At zero, we have asked.
     until_fastbox: u32,
+    /// How many tries in a row have found no room.
+    pub refusals: u32,
     pub abandoned: Option<Instant>,
 }
 
@@ -55,7 +57,14 @@ impl Outlets {
         for (place, peer) in ranks.iter().enumerate() {
             table.resize_with(peer.index() - ranks[0].index(), || None);
             let (control, until_fastbox) = (segment.control(place), if place == own_place { 0 } else { until_fastbox });
-            table.push(Some(Box::new(Outlet { fastbox: None, control, place, until_fastbox, abandoned: None })));
+            table.push(Some(Box::new(Outlet {
+                fastbox: None,
+                control,
+                place,
+                until_fastbox,
+                refusals: 0,
+                abandoned: None,
+            })));
         }
         Self { first: ranks[0], table }
     }
