@@ -23,10 +23,9 @@ impl Axis {
 pub struct Grid(Vec<Axis>);
 
 impl Grid {
-    /// A grid, unless it has more than `ranks` places.
+    /// A grid, unless it has more than `ranks` places. As in MPICH, an axis may be empty; no rank is in such a grid.
     pub fn new(axes: Vec<Axis>, ranks: u32) -> Result<Self> {
         let size = axes.iter().fold(1u64, |size, axis| size.saturating_mul(axis.len.into()));
-        ensure!(size > 0, Dims, "a dimension of the grid is 0");
         ensure!(size <= ranks.into(), Arg, "the grid has {size} places, but the communicator only {ranks} ranks");
         Ok(Self(axes))
     }
