@@ -15,6 +15,8 @@ class PrefixHook(BuildHookInterface):  # type: ignore[type-arg]
         self.stage = tempfile.TemporaryDirectory()
         prefix = Path(os.environ.get("WHEEL_FROM_PREFIX") or self.stage.name)
         if "WHEEL_FROM_PREFIX" not in os.environ:
+            # Without CRIU everything but transparent checkpoints still works, and `nemesia info` says so.
+            subprocess.run(["scripts/provide-criu", "target/criu"], cwd=self.root, check=False)
             subprocess.run([Path(self.root, "scripts/install"), "--prefix", prefix], check=True)
         # A wheel cannot hold a link, and a copy could be loaded beside the original. A linker script serves.
         for link in [file for file in prefix.glob("lib/*.so") if file.is_symlink()]:
