@@ -1,8 +1,8 @@
 """Measures what checkpoints cost. Run nothing else meanwhile.
 
-  overhead   the shared-memory cases with no checkpoint taken, against a library built without the ckpt crate
-  pause      quiescing and resuming 8 ranks that talk all to all
-  image      saving 1 GiB in each way, against a plain write and sync of as many bytes
+overhead   the shared-memory cases with no checkpoint taken, against a library built without the ckpt crate
+pause      quiescing and resuming 8 ranks that talk all to all
+image      saving 1 GiB in each way, against a plain write and sync of as many bytes
 """
 
 import argparse

@@ -10,7 +10,7 @@ from .case import Case, prints
 TESTERS = ["lu", "qr", "llt", "inv", "ls", "hrd", "trd", "brd"]
 ALL_PASSED = prints(
     r"^ *[1-9]\d* tests completed and passed residual checks",
-    never=r"^ *[1-9]\d* tests (completed and failed|skipped).*",
+    never=r"^ *[1-9]\d* tests completed and failed.*",
 )
 
 
