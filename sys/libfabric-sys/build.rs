@@ -20,11 +20,7 @@ impl bindgen::callbacks::ParseCallbacks for ConstantTypes {
     fn int_macro(&self, name: &str, _: i64) -> Option<bindgen::callbacks::IntKind> {
         use bindgen::callbacks::IntKind;
         let is_errno = name.starts_with("FI_E") && !name.contains("EVENT");
-        Some(if is_errno || name.starts_with("FI_MR_") {
-            IntKind::I32
-        } else {
-            IntKind::U64
-        })
+        Some(if is_errno || name.starts_with("FI_MR_") { IntKind::I32 } else { IntKind::U64 })
     }
 }
 
@@ -41,9 +37,7 @@ fn main() {
         .layout_tests(false)
         .generate_comments(false)
         .parse_callbacks(Box::new(ConstantTypes))
-        .parse_callbacks(Box::new(
-            bindgen::CargoCallbacks::new().rerun_on_header_files(false),
-        ))
+        .parse_callbacks(Box::new(bindgen::CargoCallbacks::new().rerun_on_header_files(false)))
         .generate()
         .expect("libfabric's headers (Debian: libfabric-dev), version 1.17 or later")
         .write_to_file(out.join("bindings.rs"))

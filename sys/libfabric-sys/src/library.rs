@@ -11,14 +11,7 @@ use crate::{fi_fabric_attr, fi_info, fid_fabric};
 /// The version of the interface that callers ask for, and the oldest library that is accepted.
 pub const API_VERSION: u32 = 1 << 16 | 17;
 
-type GetInfo = unsafe extern "C" fn(
-    u32,
-    *const c_char,
-    *const c_char,
-    u64,
-    *const fi_info,
-    *mut *mut fi_info,
-) -> c_int;
+type GetInfo = unsafe extern "C" fn(u32, *const c_char, *const c_char, u64, *const fi_info, *mut *mut fi_info) -> c_int;
 type Fabric = unsafe extern "C" fn(*mut fi_fabric_attr, *mut *mut fid_fabric, *mut c_void) -> c_int;
 
 /// The library's entry points.
@@ -93,8 +86,7 @@ fn load(file: &CStr) -> Result<Library, LoadError> {
     }
     // SAFETY: each symbol, at the version named, has the type of the place that it goes to.
     unsafe {
-        let fi_version: unsafe extern "C" fn() -> u32 =
-            symbol(handle, c"fi_version", c"FABRIC_1.0")?;
+        let fi_version: unsafe extern "C" fn() -> u32 = symbol(handle, c"fi_version", c"FABRIC_1.0")?;
         let found = fi_version();
         let version = (found >> 16, found & 0xffff);
         if found < API_VERSION {
