@@ -34,7 +34,8 @@ fn a_job_saved_on_shm_gives_the_undisturbed_result() {
 
 #[test]
 fn a_job_saved_on_ofi_gives_the_undisturbed_result() {
-    survives_random_moments(Network::OFI, &[Network::OFI, Network::Shm, Network::OfiMsg], &[]);
+    // A libfabric that is in the image keeps its FI_PROVIDER, and this one serves both devices.
+    survives_random_moments(Network::Ofi("tcp"), &[Network::OFI, Network::Shm, Network::OfiMsg], &[]);
 }
 
 #[test]
