@@ -1,8 +1,9 @@
-/* Usage: ckpt_traffic GATE [window] [status=N] [mib=N]
+/* Usage: ckpt_traffic GATE [window] [locks] [status=N] [mib=N]
  *
  * Has no checkpoint code. It repeats one computation, with messages of all sizes, wildcards, cancels and collectives
  * always in flight, until the file GATE exists. Every pass must give the same digest, which rank 0 prints at the end.
- * With `window` the ranks also count in shared memory. It logs each pass to GATE.log. */
+ * With `window` the ranks also count in shared memory, and with `locks` by one-sided calls.
+ * It logs each pass to GATE.log. */
 #include <mpi.h>
 #include <stdint.h>
 #include <string.h>
@@ -16,6 +17,8 @@ static const int LENGTHS[] = {0, 1, 100, 2000, 20000, LONGEST};
 static int rank, size;
 static uint64_t out[2][LONGEST], in[2][LONGEST];
 static long *shared_count, own_count;
+static MPI_Win locked_windows[2];
+static long *locked_counts[2];
 
 static uint64_t mix(uint64_t state, uint64_t value) {
     state = (state ^ value) * 0x9e3779b97f4a7c15;
@@ -63,10 +66,36 @@ static void count_together(void) {
     MPI_Barrier(MPI_COMM_WORLD);
 }
 
+/* Locks are held and awaited, and accesses are in flight, at almost any moment. */
+static void count_under_locks(MPI_Win window, long *counts) {
+    enum { TURNS = 200 };
+    long seen, one = 1;
+    counts[0] = counts[1] = 0;
+    MPI_Barrier(MPI_COMM_WORLD);
+    for (int turn = 0; turn < TURNS * size; turn++) {
+        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, turn % size, 0, window);
+        MPI_Get(&seen, 1, MPI_LONG, turn % size, 0, 1, MPI_LONG, window);
+        MPI_Win_flush(turn % size, window);
+        seen++;
+        MPI_Put(&seen, 1, MPI_LONG, turn % size, 0, 1, MPI_LONG, window);
+        MPI_Accumulate(&one, 1, MPI_LONG, turn % size, 1, 1, MPI_LONG, MPI_SUM, window);
+        MPI_Win_unlock(turn % size, window);
+    }
+    MPI_Barrier(MPI_COMM_WORLD);
+    CHECK(counts[0] == TURNS * size && counts[1] == TURNS * size);
+}
+
+static void open_locked_windows(void) {
+    static long lent[2];
+    MPI_Win_create(locked_counts[0] = lent, sizeof lent, sizeof(long), MPI_INFO_NULL, MPI_COMM_WORLD, &locked_windows[0]);
+    MPI_Win_allocate(sizeof lent, sizeof(long), MPI_INFO_NULL, MPI_COMM_WORLD, &locked_counts[1], &locked_windows[1]);
+}
+
 static uint64_t pass(void) {
     uint64_t state = rank, digest;
     for (int round = 0; round < ROUNDS; round++) state = exchange(state, round);
     if (shared_count) count_together();
+    for (int i = 0; i < 2 && locked_counts[i]; i++) count_under_locks(locked_windows[i], locked_counts[i]);
     MPI_Allreduce(&state, &digest, 1, MPI_UINT64_T, MPI_BXOR, MPI_COMM_WORLD);
     return digest;
 }
@@ -82,6 +111,10 @@ int main(int argc, char **argv) {
     for (int i = 2; i < argc; i++) {
         MPI_Aint length;
         if (sscanf(argv[i], "status=%d", &status) || sscanf(argv[i], "mib=%d", &mib)) continue;
+        if (!strcmp(argv[i], "locks")) {
+            open_locked_windows();
+            continue;
+        }
         MPI_Win_allocate_shared(rank ? 0 : sizeof(long), 1, MPI_INFO_NULL, MPI_COMM_WORLD, &shared_count, &window);
         MPI_Win_shared_query(window, 0, &length, &unit, &shared_count);
         if (rank == 0) *shared_count = 0;
@@ -103,6 +136,7 @@ int main(int argc, char **argv) {
     }
     if (rank == 0) printf("digest %016llx\n", (unsigned long long)digest);
     if (window != MPI_WIN_NULL) MPI_Win_free(&window);
+    for (int i = 0; i < 2 && locked_counts[i]; i++) MPI_Win_free(&locked_windows[i]);
     MPI_Finalize();
     return status;
 }

@@ -49,6 +49,11 @@ fn a_shared_window_is_saved_at_the_same_instant_as_its_ranks() {
 }
 
 #[test]
+fn locks_and_accesses_under_way_in_windows_survive() {
+    survives_random_moments(Network::Shm, &[Network::OFI, Network::Shm], &["locks"]);
+}
+
+#[test]
 fn a_job_moves_to_two_hosts_and_back() {
     if !has_criu() {
         return;
