@@ -28,6 +28,7 @@ def cases(prefix: Path) -> Iterator[Case]:
     for tester in TESTERS:
         for precision in "sdcz":
             name, inputs = f"x{precision}{tester}", [folder / f"{tester.upper()}.dat"]
+            in_ci = name in ("xdlu", "xdqr", "xdllt")
             yield Case(
-                name, 4, [folder / name], ALL_PASSED, in_ci=precision == "d", environment=environment, inputs=inputs
+                name, 4, [folder / name], ALL_PASSED, seconds=600, in_ci=in_ci, environment=environment, inputs=inputs
             )
