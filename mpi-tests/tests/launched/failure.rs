@@ -39,6 +39,7 @@ enum Moment {
 }
 
 fn kill_a_rank(job: Job, seed: u64) {
+    println!("seed {seed}");
     let mut random = fastrand::Rng::with_seed(seed);
     let network = Network::ALL[seed as usize % Network::ALL.len()];
     let moments = [Moment::Working, Moment::WorkingWithErrorsReturned];

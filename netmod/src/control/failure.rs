@@ -45,7 +45,7 @@ pub(super) struct Verdict {
     losses: Vec<(Loss, Instant)>,
     /// Another rank has aborted the job with this code, and this one goes then at the latest.
     aborted: Option<(i32, Instant)>,
-    /// When the launcher is let see a death that this rank survives.
+    /// When the launcher is let see a death that another rank reports.
     disclosure: Option<Instant>,
 }
 
@@ -56,6 +56,7 @@ impl Verdict {
             Event::Message { payload, .. } => {
                 let code = payload.try_into().map_or(STATUS_AFTER_DEATH, i32::from_be_bytes);
                 self.aborted.get_or_insert((code, Instant::now() + LAUNCHERS_TURN));
+                self.disclosure.get_or_insert(Instant::now() + REPORT);
             }
             _ => {}
         }
@@ -64,15 +65,14 @@ impl Verdict {
     /// Returns when to be called again.
     pub fn act(&mut self, channel: &Channel, plane: &Plane) -> Option<Instant> {
         let custody = &channel.control().custody;
-        if let Some((code, deadline)) = self.aborted {
+        if self.disclosure.take_if(|time| *time <= Instant::now()).is_some() {
             custody.release();
+        }
+        if let Some((code, deadline)) = self.aborted {
             if Instant::now() >= deadline {
                 channel.job().exit(code);
             }
-            return Some(deadline);
-        }
-        if self.disclosure.take_if(|time| *time <= Instant::now()).is_some() {
-            custody.release();
+            return self.disclosure.or(Some(deadline));
         }
         let survives = channel.control().survives.load(SeqCst);
         let is_root = || plane.root() == channel.rank();
@@ -86,10 +86,11 @@ impl Verdict {
         let Some(&(loss, heard)) = self.losses.first() else { return self.disclosure };
         let turn = heard + if is_root() { Duration::ZERO } else { ROOTS_TURN + TURN * channel.rank().0.min(TURNS) };
         if Instant::now() >= turn {
-            report(channel, loss, "ending the job");
+            // First, since the launcher may kill this rank as it speaks, and the next root would say it again.
             let _ = plane.broadcast(ABORT, &[&STATUS_AFTER_DEATH.to_be_bytes()]);
+            report(channel, loss, "ending the job");
             custody.release();
-            std::thread::sleep(REPORT);
+            std::thread::sleep(2 * REPORT);
             channel.job().abort(STATUS_AFTER_DEATH, "");
         }
         Some(turn)
