@@ -46,6 +46,7 @@ fn kill_a_rank(job: Job, seed: u64) {
     let moment = if seed % 7 == 6 { Moment::Starting } else { moments[seed as usize % 2] };
     let ranks = random.usize(3..=4);
     let victim = random.usize(..ranks);
+    let is_alone_on_its_host = network == Network::TwoHosts && (ranks, victim) == (3, 2);
     let folder = scratch();
     let mut job = job.ranks(ranks).on(network).arg("traffic").arg(victim.to_string()).env("TMPDIR", folder.path());
     if moment == Moment::WorkingWithErrorsReturned {
@@ -63,6 +64,13 @@ fn kill_a_rank(job: Job, seed: u64) {
     assert!(finished.status != Some(124) && !finished.stderr.contains("check failed"), "{context}");
     match moment {
         Moment::Starting => assert_ne!(finished.status, Some(0), "{context}"),
+        // With no neighbour to hold its pipes, Hydra may be first, and then names the process itself.
+        Moment::Working if is_alone_on_its_host && !finished.stderr.contains("nemesia:") => {
+            assert!(
+                finished.status != Some(0) && finished.stdout.contains(&format!("PID {} ", pids[victim])),
+                "{context}"
+            );
+        }
         Moment::Working => assert_one_message(&finished, &[&format!("nemesia: rank {victim} ("), "died"]),
         Moment::WorkingWithErrorsReturned => {
             assert_eq!(finished.stdout.matches("finished").count(), ranks - 1, "{context}")

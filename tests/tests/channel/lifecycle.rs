@@ -148,7 +148,8 @@ fn survivors_talk_and_close_after_the_root_dies_or_leaves_by_force() {
 #[test]
 fn a_close_does_not_wait_for_a_rank_that_dies_during_it() {
     own_ending(&[0; 3], &[("NEMESIA_CLOSE_TIMEOUT", "0")], |channel| {
-        channel.connect(&[0, 1, 2].map(Rank), None, SOON).unwrap().all().unwrap();
+        // Rank 1 may be dead already.
+        let _ = channel.connect(&[0, 1, 2].map(Rank), None, SOON).unwrap();
         if channel.rank() == Rank(1) {
             std::thread::sleep(Duration::from_millis(100));
         } else {
