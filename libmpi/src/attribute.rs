@@ -100,7 +100,10 @@ impl Holders {
 }
 
 macro_rules! attribute_calls {
-    ($holders:ident, $object:ident: $type:ident; $set:ident, $get:ident, $delete:ident $(; $put:ident, $read:ident)?) => {
+    (
+        $holders:ident, $object:ident: $type:ident; $set:ident, $get:ident, $delete:ident
+        $(; $put:ident, $read:ident)?
+    ) => {
         mpi_calls! {
             fn $set($object: $type, keyval: c_int, attribute_val: *mut c_void) on $object {
                 $holders.set($object, keyval, keyval::value_from(attribute_val, AS_POINTER))
@@ -120,7 +123,9 @@ macro_rules! attribute_calls {
                 $holders.set($object, keyval, keyval::value_from(attribute_val, form))
             }
 
-            fn $read($object: $type, keyval: c_int, attribute_val: Out<c_void>, flag: Out<c_int>, form: c_int) on $object {
+            fn $read(
+                $object: $type, keyval: c_int, attribute_val: Out<c_void>, flag: Out<c_int>, form: c_int,
+            ) on $object {
                 $holders.get($object, keyval, form, attribute_val.cast(), flag)
             }
         })?

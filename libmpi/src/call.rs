@@ -59,7 +59,10 @@ macro_rules! mpi_calls {
     (@form $name:ident $widths:tt $large:tt ($($parameter:ident: $type:ty),* $(,)?) [-> $value:ty] $body:block) => {
         mpi_calls!(@export $name $widths $large "C" ($($parameter: $type),*) $value $body);
     };
-    (@form $name:ident $widths:tt $large:tt ($($parameter:ident: $type:ty),* $(,)?) [$(on $object:ident $($naming:ident)?)?] $body:block) => {
+    (
+        @form $name:ident $widths:tt $large:tt
+        ($($parameter:ident: $type:ty),* $(,)?) [$(on $object:ident $($naming:ident)?)?] $body:block
+    ) => {
         // A C++ error handler may throw through the call.
         mpi_calls!(@export $name $widths $large "C-unwind" ($($parameter: $type),*) std::ffi::c_int {
             const CALL: &str = stringify!($name);
@@ -75,7 +78,10 @@ macro_rules! mpi_calls {
     (@name) => { ch3_shim::name_call(CALL) };
     (@name unnamed) => {};
 
-    (@export $name:ident [$count:ty, $displ:ty] $large:tt $abi:literal ($($parameter:ident: $type:ty),*) $value:ty $body:block) => {
+    (
+        @export $name:ident [$count:ty, $displ:ty] $large:tt $abi:literal
+        ($($parameter:ident: $type:ty),*) $value:ty $body:block
+    ) => {
         #[allow(dead_code, reason = "few calls use all of the three types")]
         #[allow(clippy::too_many_arguments, reason = "MPI fixes the signatures")]
         #[allow(clippy::useless_conversion, clippy::unnecessary_cast, reason = "one body serves two widths")]
@@ -87,7 +93,9 @@ macro_rules! mpi_calls {
             #[inline(never)]
             extern $abi fn entry_point_body($($parameter: <$type as $crate::argument::Parameter>::Raw),*) -> $value {
                 // SAFETY: the C caller passes what the MPI standard asks of each argument.
-                $(let $parameter = unsafe { <$type as $crate::argument::Parameter>::from_raw($parameter, stringify!($parameter)) };)*
+                $(let $parameter = unsafe {
+                    <$type as $crate::argument::Parameter>::from_raw($parameter, stringify!($parameter))
+                };)*
                 $body
             }
 
@@ -97,7 +105,7 @@ macro_rules! mpi_calls {
             }
 
             #[unsafe(export_name = concat!("P", stringify!($name)))]
-            extern $abi fn entry_point_for_profilers($($parameter: <$type as $crate::argument::Parameter>::Raw),*) -> $value {
+            extern $abi fn entry_point_twin($($parameter: <$type as $crate::argument::Parameter>::Raw),*) -> $value {
                 entry_point_body($($parameter),*)
             }
 
@@ -110,4 +118,14 @@ macro_rules! mpi_calls {
             });
         };
     };
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_panic_becomes_an_internal_error_with_its_message() {
+        let error = super::guarded(|| panic!("slot {} is empty", std::hint::black_box(3))).unwrap_err();
+        assert_eq!(error.class(), ch3_shim::Class::Intern);
+        assert_eq!(error.to_string(), "a fault in Nemesia: slot 3 is empty");
+    }
 }

@@ -146,7 +146,9 @@ fn create(
 macro_rules! key_calls {
     ($($kind:ident: $create:ident($copy:ident, $delete:ident), $free:ident;)*) => {$(
         mpi_calls! {
-            fn $create(copy_fn: Option<$copy>, delete_fn: Option<$delete>, keyval: Out<c_int>, extra_state: *mut c_void) {
+            fn $create(
+                copy_fn: Option<$copy>, delete_fn: Option<$delete>, keyval: Out<c_int>, extra_state: *mut c_void,
+            ) {
                 keyval.check()?.set(create(Kind::$kind, copy_fn, delete_fn, extra_state)?)
             }
 

@@ -3,6 +3,8 @@
 //! This crate checks arguments, turns handles into objects and calls `ch3-shim`. It holds no algorithm. Start with
 //! `call`, whose macro defines every entry point.
 
+#![cfg_attr(test, allow(unexpected_cfgs, reason = "inventory names systems that this compiler does not know"))]
+
 #[macro_use]
 mod call;
 
