@@ -191,7 +191,7 @@ impl<F: Face> Transfers<F> {
 impl<J> Pending<J> {
     fn take_result(&mut self, offset: u64, bytes: &[u8]) -> Result<(), Malformed> {
         // A layout is promised that only its last piece ends off a multiple of 64.
-        let in_turn = offset == self.received && offset % 64 == 0 && bytes.len() as u64 <= self.len - offset;
+        let in_turn = offset == self.received && offset.is_multiple_of(64) && bytes.len() as u64 <= self.len - offset;
         let result = self.result.as_mut().filter(|_| in_turn).ok_or(Malformed("a result was not asked for"))?;
         result.write(offset as usize, bytes);
         self.received += bytes.len() as u64;

@@ -153,7 +153,7 @@ impl Verb {
         match self {
             _ if len > isize::MAX as u64 => Err("an access is longer than any memory"),
             Self::Accumulate(operation, scalar) | Self::Fetch(operation, scalar) => {
-                if len % scalar.size() as u64 != 0 {
+                if !len.is_multiple_of(scalar.size() as u64) {
                     return Err("an atomic access is not a whole number of elements");
                 }
                 Kernel::new(operation, scalar).map(drop).ok_or("an atomic operation has no meaning for its type")

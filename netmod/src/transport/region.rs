@@ -216,7 +216,7 @@ impl Queue {
         self.0.endpoint.serve(|service, core| {
             let (slot_size, shown) = service.state().regions.get(key)?.state.slots.as_mut().expect("a queue has slots");
             let slot = status.offset / *slot_size;
-            let fits = status.offset % *slot_size == 0 && status.len <= *slot_size;
+            let fits = status.offset.is_multiple_of(*slot_size) && status.len <= *slot_size;
             let shown = shown.get_mut(slot as usize).filter(|shown| fits && **shown);
             *shown.ok_or_else(|| invalid("the status tells of no message that is in this queue"))? = false;
             let message = self.0.memory.lock()[status.offset as usize..][..status.len as usize].to_vec();

@@ -90,7 +90,7 @@ impl Interface {
             Verb::Fetch(..) => self.limits.max_fetch_atomic_size,
             Verb::Swap(_, scalar) => require(call.len > 0).map(|()| scalar.size() as u64)?,
         };
-        require(call.len <= limit && call.len % call.verb.element_size() == 0)?;
+        require(call.len <= limit && call.len.is_multiple_of(call.verb.element_size()))?;
         require(call.ack <= PTL_OC_ACK_REQ && call.pt_index <= self.limits.max_pt_index as u32)?;
         let label = Label {
             hdr_data: call.hdr_data,

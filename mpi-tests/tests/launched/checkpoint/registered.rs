@@ -44,7 +44,8 @@ fn restart_refuses_what_is_not_whole_and_offers_an_older_wave() {
     refuses(&["-n", "3"], "wave-000002: wrong rank count");
     refuses(&["-n", "4", "--wave", "7"], "wave-000007: there is no such wave");
 
-    let damages: [(&str, fn(&mut Vec<u8>), &str); 4] = [
+    type Damage = fn(&mut Vec<u8>);
+    let damages: [(&str, Damage, &str); 4] = [
         ("rank-1/data.bin", |bytes| bytes.truncate(9), "data.bin: the file was truncated"),
         ("rank-1/data.bin", |bytes| bytes[9] ^= 1, "data.bin: the file was altered"),
         ("manifest.json", |bytes| bytes.truncate(99), "manifest.json: the manifest is truncated"),
