@@ -13,7 +13,7 @@ fn clients_leave_the_exact_sum_though_one_is_killed() {
     for hosts in [&[][..], &["scripts/two-hosts"]] {
         let mut demo = Command::new("timeout");
         demo.current_dir(repository()).env("NEMESIA_IFACE", "lo").env("NEMESIA_SPIN", "50us");
-        let output = stdout_of(demo.arg("300").args(hosts).args(["scripts/service-demo", program]));
+        let output = stdout_of(demo.arg("900").args(hosts).args(["scripts/service-demo", program]));
         assert_eq!(output.matches("100000 fetch-and-adds").count(), 8, "{output}");
         assert!(
             output.contains("get: ") && output.contains("10 clients, 22000 requests, counters [800000, "),

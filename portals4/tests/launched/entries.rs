@@ -24,6 +24,8 @@ fn every_unexpected_operation_is_handed_to_a_later_entry() {
         ok!(PtlGet(md, 0, 4, other, PORTAL, 3, 0, null_mut()));
         assert_eq!([(); 2].map(|()| side.answer(PTL_EVENT_REPLY).remote_offset), [8, 12]);
         assert_eq!(side.put(4, b"full"), PTL_NI_DROPPED);
+        // The entries below would match the other rank's last put.
+        side.barrier();
         assert_eq!(side.arrival(PTL_EVENT_AUTO_UNLINK).user_ptr, user(9));
         assert_eq!(code!(PtlMEUnlink(overflow)), PTL_IN_USE);
 
