@@ -57,10 +57,14 @@ typedef void MPI_File_errhandler_function(MPI_File *file, int *code, ...);
 typedef MPI_Comm_errhandler_function MPI_Handler_function, MPI_Comm_errhandler_fn;
 typedef MPI_Win_errhandler_function MPI_Win_errhandler_fn;
 typedef MPI_File_errhandler_function MPI_File_errhandler_fn;
-typedef int MPI_Copy_function(int object, int keyval, void *state, void *value, void *copy, int *flag);
-typedef MPI_Copy_function MPI_Comm_copy_attr_function, MPI_Type_copy_attr_function, MPI_Win_copy_attr_function;
-typedef int MPI_Delete_function(int object, int keyval, void *value, void *state);
-typedef MPI_Delete_function MPI_Comm_delete_attr_function, MPI_Type_delete_attr_function, MPI_Win_delete_attr_function;
+typedef int MPI_Comm_copy_attr_function(MPI_Comm comm, int keyval, void *state, void *value, void *copy, int *flag);
+typedef int MPI_Comm_delete_attr_function(MPI_Comm comm, int keyval, void *value, void *state);
+typedef int MPI_Type_copy_attr_function(MPI_Datatype datatype, int keyval, void *state, void *value, void *copy, int *flag);
+typedef int MPI_Type_delete_attr_function(MPI_Datatype datatype, int keyval, void *value, void *state);
+typedef int MPI_Win_copy_attr_function(MPI_Win win, int keyval, void *state, void *value, void *copy, int *flag);
+typedef int MPI_Win_delete_attr_function(MPI_Win win, int keyval, void *value, void *state);
+typedef MPI_Comm_copy_attr_function MPI_Copy_function;
+typedef MPI_Comm_delete_attr_function MPI_Delete_function;
 typedef int MPI_Grequest_query_function(void *state, MPI_Status *status);
 typedef int MPI_Grequest_free_function(void *state);
 typedef int MPI_Grequest_cancel_function(void *state, int complete);
@@ -250,6 +254,7 @@ extern MPI_F08_status *MPI_F08_STATUSES_IGNORE;
 #define MPI_MAX_INFO_KEY 255
 #define MPI_MAX_INFO_VAL 1024
 #define MPI_MAX_DATAREP_STRING 128
+#define MPI_MAX_STRINGTAG_LEN 256
 
 /* Attribute keys */
 #define MPI_KEYVAL_INVALID 0x24000000
@@ -545,6 +550,7 @@ NEMESIA_CALL(int, MPI_Comm_compare, (MPI_Comm comm1, MPI_Comm comm2, int *result
 NEMESIA_CALL(int, MPI_Comm_connect, (const char *port_name, MPI_Info info, int root, MPI_Comm comm, MPI_Comm *newcomm));
 NEMESIA_CALL(int, MPI_Comm_create, (MPI_Comm comm, MPI_Group group, MPI_Comm *newcomm));
 NEMESIA_CALL(int, MPI_Comm_create_errhandler, (MPI_Comm_errhandler_function *function, MPI_Errhandler *errhandler));
+NEMESIA_CALL(int, MPI_Comm_create_from_group, (MPI_Group group, const char *stringtag, MPI_Info info, MPI_Errhandler errhandler, MPI_Comm *newcomm));
 NEMESIA_CALL(int, MPI_Comm_create_group, (MPI_Comm comm, MPI_Group group, int tag, MPI_Comm *newcomm));
 NEMESIA_CALL(int, MPI_Comm_create_keyval, (MPI_Comm_copy_attr_function *copy_fn, MPI_Comm_delete_attr_function *delete_fn, int *keyval, void *extra_state));
 NEMESIA_CALL(int, MPI_Comm_delete_attr, (MPI_Comm comm, int keyval));
@@ -751,6 +757,7 @@ NEMESIA_CALL(int, MPI_Init, (int *argc, char ***argv));
 NEMESIA_CALL(int, MPI_Init_thread, (int *argc, char ***argv, int required, int *provided));
 NEMESIA_CALL(int, MPI_Initialized, (int *flag));
 NEMESIA_CALL(int, MPI_Intercomm_create, (MPI_Comm local_comm, int local_leader, MPI_Comm peer_comm, int remote_leader, int tag, MPI_Comm *newintercomm));
+NEMESIA_CALL(int, MPI_Intercomm_create_from_groups, (MPI_Group local_group, int local_leader, MPI_Group remote_group, int remote_leader, const char *stringtag, MPI_Info info, MPI_Errhandler errhandler, MPI_Comm *newintercomm));
 NEMESIA_CALL(int, MPI_Intercomm_merge, (MPI_Comm intercomm, int high, MPI_Comm *newintracomm));
 NEMESIA_CALL(int, MPI_Iprobe, (int source, int tag, MPI_Comm comm, int *flag, MPI_Status *status));
 NEMESIA_CALL(int, MPI_Irecv, (void *buf, int count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm, MPI_Request *request));
