@@ -90,8 +90,8 @@ fn either_name_leads_to_us_and_to_no_other_library() {
             let mut link = compile("c++", "sum.cpp", folder);
             link.arg("-I")
                 .arg(prefix().join("include"))
-                .args(["-Wl,--no-as-needed,--disable-new-dtags,-rpath,$ORIGIN", name]);
-            stdout_of(link.arg(prefix().join("lib/libmpi.so")));
+                .args(["-Wl,--no-as-needed,--disable-new-dtags,-rpath,$ORIGIN"]);
+            stdout_of(link.arg(prefix().join("lib/libmpi.so")).arg(name));
         });
     }
 }

@@ -4,6 +4,7 @@ use std::net::SocketAddr;
 
 use rustix::event::epoll::EventFlags;
 use rustix::io::Errno;
+use rustix::net::Shutdown;
 use rustix::process::{Pid, PidfdFlags, pidfd_open};
 use zerocopy::IntoBytes;
 
@@ -58,6 +59,8 @@ impl Driver {
                 self.close(token);
                 return Err(Errno::CONNREFUSED);
             }
+            // It died after it called, and a child may keep its socket. What it said can still be read.
+            Some(Err(Errno::SRCH)) => _ = rustix::net::shutdown(&entry.connection.socket, Shutdown::Read),
             _ => {}
         }
         Ok(())
