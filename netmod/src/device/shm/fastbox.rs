@@ -17,7 +17,7 @@ use std::{
 
 use memoffset::offset_of;
 
-use super::{PIECE, prefetch, segment::Alone};
+use super::{PIECE, courier::Courier, prefetch, segment::Alone};
 use crate::{
     Malformed,
     device::{Header, Payload},
@@ -113,11 +113,12 @@ pub struct Sender {
     free_until: u64,
     area_position: u64,
     area_free_until: u64,
+    courier: Courier,
 }
 
 impl Sender {
     pub fn new(memory: Memory) -> Self {
-        Self { memory, sent: 0, free_until: 0, area_position: 0, area_free_until: 0 }
+        Self { memory, sent: 0, free_until: 0, area_position: 0, area_free_until: 0, courier: Courier::default() }
     }
 
     /// Starts fetching the next record's line, since a packet is likely to follow.
@@ -150,16 +151,19 @@ impl Sender {
         let len = payload.len();
         let (start, end) = place(self.area_position, len);
         if end > self.area_free_until {
-            self.area_free_until = self.memory.taken().area.load(Acquire) + AREA as u64;
+            self.area_free_until = self.courier.read(&self.memory.taken().area) + AREA as u64;
         }
         if len > PIECE || end > self.area_free_until {
             return false;
         }
+        // SAFETY: that part of the area is free, so it is ours until we seal the record.
+        let room = unsafe { slice::from_raw_parts_mut(self.memory.in_area(start), len) };
         if len <= PREFETCHED {
             self.expect_push();
+            payload.copy_to(room);
+        } else {
+            self.courier.deliver(payload, room);
         }
-        // SAFETY: that part of the area is free, so it is ours until we seal the record.
-        payload.copy_to(unsafe { slice::from_raw_parts_mut(self.memory.in_area(start), len) });
         self.area_position = end;
         self.seal(&header, len);
         if len <= PREFETCHED {

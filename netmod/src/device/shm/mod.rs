@@ -5,6 +5,7 @@
 //! another out. The device never learns of a death by itself, but a death cannot wedge it.
 
 mod alarm;
+mod courier;
 mod doorbell;
 mod doze;
 mod fastbox;

@@ -1,0 +1,115 @@
+//! How a long payload is copied into memory that another core will read.
+//!
+//! Ordinary stores would first fetch each line from that core, so payloads go by `memcpy`, whose long form does not.
+//! Where the two cores share no cache, a line from the other's is no quicker than one from memory, and it is cheaper
+//! still to store past the cache. Cores can be moved, so the sender keeps timing how far away the receiver is.
+
+use std::{
+    sync::atomic::{AtomicU64, Ordering::Acquire},
+    time::{Duration, Instant},
+};
+
+use crate::device::Payload;
+
+/// A line that takes longer than this to come, the clock's own cost included, did not come from a shared cache.
+const FAR: Duration = Duration::from_nanos(110);
+/// How many timings in a row it takes to change our mind.
+const SURE: i8 = 3;
+/// Shorter payloads gain nothing by going past the cache.
+const STREAM_FROM: usize = 16 << 10;
+/// Scattered data is gathered in this much of our own cache first.
+const STAGE: usize = 8 << 10;
+
+#[derive(Default)]
+pub struct Courier {
+    /// Positive while the receiver seems far away.
+    distance: i8,
+    last_read: u64,
+    stage: Vec<u8>,
+}
+
+impl Courier {
+    /// Reads a word that the receiver writes, and learns from how long that takes.
+    pub fn read(&mut self, word: &AtomicU64) -> u64 {
+        let start = Instant::now();
+        let value = word.load(Acquire);
+        let took = start.elapsed();
+        // A word that has not changed came from our own cache.
+        if std::mem::replace(&mut self.last_read, value) != value {
+            self.distance = (self.distance + if took > FAR { 1 } else { -1 }).clamp(1 - SURE, SURE);
+        }
+        value
+    }
+
+    /// Fills `into`, which starts on a cache line and is as long as `payload`.
+    pub fn deliver(&mut self, payload: Payload<'_>, into: &mut [u8]) {
+        let copy =
+            if self.distance > 0 && into.len() >= STREAM_FROM { copy_past_cache } else { <[u8]>::copy_from_slice };
+        match payload {
+            Payload::Bytes(bytes) => copy(into, bytes),
+            Payload::Gather { layout, offset, .. } => {
+                self.stage.resize(STAGE, 0);
+                for (part, offset) in into.chunks_mut(STAGE).zip((offset..).step_by(STAGE)) {
+                    let staged = &mut self.stage[..part.len()];
+                    layout.gather(offset, staged);
+                    copy(part, staged);
+                }
+            }
+        }
+    }
+}
+
+fn copy_past_cache(into: &mut [u8], from: &[u8]) {
+    #[cfg(target_arch = "x86_64")]
+    {
+        use std::arch::x86_64::{_mm_loadu_si128, _mm_sfence, _mm_stream_si128};
+
+        assert!(into.len() == from.len() && into.as_ptr().addr().is_multiple_of(16));
+        let ((lines, rest), (sources, last)) = (into.as_chunks_mut::<64>(), from.as_chunks::<64>());
+        // SAFETY: each access is 16 bytes within a line, and the stores are aligned. The fence orders them before
+        // whatever publishes them.
+        unsafe {
+            for (line, source) in lines.iter_mut().zip(sources) {
+                for at in [0, 16, 32, 48] {
+                    _mm_stream_si128(line.as_mut_ptr().add(at).cast(), _mm_loadu_si128(source.as_ptr().add(at).cast()));
+                }
+            }
+            _mm_sfence();
+        }
+        rest.copy_from_slice(last);
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    into.copy_from_slice(from);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Layout;
+
+    struct Counting;
+
+    impl Layout for Counting {
+        fn gather(&mut self, offset: usize, into: &mut [u8]) {
+            into.iter_mut().zip(offset..).for_each(|(byte, at)| *byte = (at % 251) as u8);
+        }
+
+        fn scatter(&mut self, _offset: usize, _from: &[u8]) {
+            unreachable!("it is only sent");
+        }
+    }
+
+    #[test]
+    fn a_payload_arrives_whole_at_any_distance() {
+        for (distance, len) in [-1, 1].into_iter().flat_map(|far| [3000, 16_384, 20_001].map(|len| (far, len))) {
+            let mut courier = Courier { distance, ..Courier::default() };
+            let expected = Payload::Gather { layout: &mut Counting, offset: 64, len }.into_vec();
+            for payload in [Payload::Bytes(&expected), Payload::Gather { layout: &mut Counting, offset: 64, len }] {
+                let mut room = vec![0; len + 64];
+                let start = room.as_ptr().align_offset(64);
+                courier.deliver(payload, &mut room[start..][..len]);
+                assert!(room[start..][..len] == expected, "distance {distance}, length {len}");
+            }
+        }
+    }
+}
