@@ -11,12 +11,12 @@ use std::{
 
 use crate::device::Payload;
 
-/// A line that takes longer than this to come, the clock's own cost included, did not come from a shared cache.
-const FAR: Duration = Duration::from_nanos(110);
-/// How many timings in a row it takes to change our mind.
+/// A line that takes longer than this to come did not come from a shared cache.
+const FAR: Duration = Duration::from_nanos(85);
+/// How many timings it takes to change our mind.
 const SURE: i8 = 3;
 /// Shorter payloads gain nothing by going past the cache.
-const STREAM_FROM: usize = 16 << 10;
+const STREAM_FROM: usize = 32 << 10;
 /// Scattered data is gathered in this much of our own cache first.
 const STAGE: usize = 8 << 10;
 
@@ -33,7 +33,9 @@ impl Courier {
     pub fn read(&mut self, word: &AtomicU64) -> u64 {
         let start = Instant::now();
         let value = word.load(Acquire);
-        let took = start.elapsed();
+        let end = Instant::now();
+        // Reading the clock takes time too.
+        let took = (end - start).saturating_sub(end.elapsed());
         // A word that has not changed came from our own cache.
         if std::mem::replace(&mut self.last_read, value) != value {
             self.distance = (self.distance + if took > FAR { 1 } else { -1 }).clamp(1 - SURE, SURE);
@@ -101,7 +103,7 @@ mod tests {
 
     #[test]
     fn a_payload_arrives_whole_at_any_distance() {
-        for (distance, len) in [-1, 1].into_iter().flat_map(|far| [3000, 16_384, 20_001].map(|len| (far, len))) {
+        for (distance, len) in [-1, 1].into_iter().flat_map(|far| [3000, 32_768, 40_001].map(|len| (far, len))) {
             let mut courier = Courier { distance, ..Courier::default() };
             let expected = Payload::Gather { layout: &mut Counting, offset: 64, len }.into_vec();
             for payload in [Payload::Bytes(&expected), Payload::Gather { layout: &mut Counting, offset: 64, len }] {
