@@ -2,10 +2,12 @@
 
 use std::sync::{Arc, OnceLock};
 
+use netmod::Pending;
+
 use crate::context::Contexts;
 use crate::group::Group;
 use crate::topology::Topology;
-use crate::{Attributes, Errhandler, Error, Info, Lock, World, collective};
+use crate::{Attributes, Errhandler, Error, Info, Lock, Result, World, collective, envelope};
 
 const ASSERTIONS: [&str; 4] =
     ["mpi_assert_no_any_tag", "mpi_assert_no_any_source", "mpi_assert_exact_length", "mpi_assert_allow_overtaking"];
@@ -104,6 +106,20 @@ impl Comm {
             hints.set(key, given.flag(key).unwrap_or(false).to_string()).expect("the key and value are short");
         }
         hints
+    }
+
+    /// Waits until no member has a send or a receive under way on it, those whose requests were freed included.
+    pub fn quiesce(&self) -> Result<()> {
+        let context = |bits| envelope::split(bits).0;
+        let is_ours = |pending| match pending {
+            Pending::Send { peer, bits, .. } => {
+                self.peers().rank_of(peer).is_some_and(|rank| self.contexts.of(rank) == context(bits))
+            }
+            Pending::Receive { pattern, .. } => context(pattern.bits) == self.contexts.mine(),
+            _ => false,
+        };
+        drop(self.world.wait_until(self.world.lock(), |engine| !engine.pending().any(is_ours)));
+        self.barrier()
     }
 
     /// Sends a request's error to this communicator's handler.

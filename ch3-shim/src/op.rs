@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 pub use netmod::arithmetic::Operation;
 use netmod::arithmetic::{Kernel, Scalar};
+use zerocopy::FromZeros;
 
 use crate::datatype::{Data, Datatype, Family};
 use crate::{Result, ensure, error};
@@ -116,15 +117,6 @@ impl Reducer {
         self.unit
     }
 
-    /// The loop of a predefined operation.
-    #[inline]
-    pub fn kernel(&self) -> Option<Kernel> {
-        match self.method {
-            Method::Kernel(kernel) => Some(kernel),
-            Method::User(_) => None,
-        }
-    }
-
     /// Whether it calls the program's function: then only an application thread may use it, outside the engine's lock.
     #[inline]
     pub fn is_user(&self) -> bool {
@@ -207,7 +199,8 @@ impl Scratch {
         let padded = datatype.lower_bound().saturating_add(count as isize * datatype.extent());
         let span = datatype.span(count);
         let (low, high) = (span.start.min(datatype.lower_bound()) & !15, span.end.max(padded));
-        let mut memory = vec![0; high.abs_diff(low).div_ceil(16)];
+        let mut memory = u128::new_vec_zeroed(high.abs_diff(low).div_ceil(16))
+            .expect("no memory for a user's operation on a datatype whose parts lie this far apart");
         Self { base: memory.as_mut_ptr().cast::<u8>().wrapping_offset(low.wrapping_neg()), _memory: memory }
     }
 }

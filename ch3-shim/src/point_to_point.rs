@@ -88,9 +88,9 @@ fn valid_tag(tag: i32) -> Option<u32> {
     Some(tag as u32).filter(|&tag| tag <= MAX_TAG)
 }
 
-fn check_tag(tag: i32) -> Result<()> {
-    ensure!(valid_tag(tag).is_some(), Tag, "tag {tag} is not between 0 and {MAX_TAG}");
-    Ok(())
+/// `tag`, if a message can have it.
+pub fn check_tag(tag: i32) -> Result<u32> {
+    valid_tag(tag).ok_or_else(|| crate::error!(Tag, "tag {tag} is not between 0 and {MAX_TAG}"))
 }
 
 impl Destination {

@@ -38,6 +38,11 @@ impl Plain {
         engine.op_at(index).filter(|&op| engine.note(op) & IS_REQUEST != 0).map(Self)
     }
 
+    /// The C handles of the objects that have unfinished requests.
+    pub(crate) fn owners(engine: &Engine) -> impl Iterator<Item = i32> {
+        engine.notes().filter(|note| note & IS_REQUEST != 0).map(|note| note as i32)
+    }
+
     /// Ends the request with this index if it has plainly succeeded, and otherwise does nothing.
     #[inline(always)]
     pub fn finish_success(engine: &mut Engine, index: u32) -> Option<Status> {
@@ -86,12 +91,6 @@ impl Request {
     /// A request that is complete already.
     pub fn finished(status: Status) -> Self {
         Self::Finished(status)
-    }
-
-    /// See [`Plain::new`].
-    #[inline]
-    pub fn from_op(engine: &mut Engine, op: OpId, owner: i32) -> Self {
-        Self::Plain(Plain::new(engine, op, owner))
     }
 
     /// Starts a task, and polls it once. The caller must not hold the engine.

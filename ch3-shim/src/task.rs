@@ -88,12 +88,12 @@ impl Tasks {
 
     #[inline]
     pub fn are_due(&self, engine: &Engine) -> bool {
-        self.any() && self.polled_at.load(Relaxed) != engine.completions()
+        self.any() && self.polled_at.load(Relaxed) != engine.changes()
     }
 
     #[inline(never)]
     pub fn advance(&self, world: &World, engine: &mut Guard<'_>) {
-        self.polled_at.store(engine.completions(), Relaxed);
+        self.polled_at.store(engine.changes(), Relaxed);
         engine.unlocked(|| {
             let tasks: SmallVec<[Arc<Running>; 8]> = self.running.lock().iter().cloned().collect();
             self.poll(world, &tasks);

@@ -5,12 +5,13 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use netmod::job::{HostId, Job};
-use netmod::{Channel, Engine, Guard, OpId, Pending, Rank};
+use netmod::{Channel, Engine, Guard, OpId, Pattern, Pending, Rank};
 
 use crate::buffered::Allowance;
 use crate::envelope::{self, MAX_RANKS};
+use crate::request::Plain;
 use crate::task::Tasks;
-use crate::{Comm, Lock, Result, ensure};
+use crate::{Comm, Errhandler, Lock, Result, ensure};
 
 thread_local! {
     static CALL: Cell<&'static str> = const { Cell::new("") };
@@ -42,7 +43,7 @@ pub struct World {
     pub(crate) tasks: Tasks,
     pub(crate) directory: crate::vocabulary::Directory,
     pub(crate) allowance: Allowance,
-    /// Freed communicators whose contexts still have receives posted.
+    /// Freed communicators that are still in use.
     retired: Lock<Vec<Arc<Comm>>>,
 }
 
@@ -162,17 +163,26 @@ impl World {
         }
     }
 
-    /// Lets go of a communicator that the program has freed. Its context is not used again while a receive is
-    /// posted on it, since that receive would take the new communicator's messages.
+    /// Lets go of a communicator that the program has freed. It is kept while a receive or a message waits on its
+    /// context, which would otherwise meet those of a new communicator, and while a request may need its handler.
     pub fn retire(&self, comm: Arc<Comm>) {
         let mut retired = self.retired.lock();
         let context = |pending| match pending {
-            Pending::Receive { pattern, matched: false, .. } => Some(envelope::split(pattern.bits).0),
+            Pending::Receive { pattern: Pattern { bits, .. }, matched: false, .. }
+            | Pending::Unexpected { bits, .. } => Some(envelope::split(bits).0 & !1),
             _ => None,
         };
-        let busy: BTreeSet<u32> = self.lock().pending().filter_map(context).collect();
+        let engine = self.lock();
+        let busy: BTreeSet<u32> = engine.pending().filter_map(context).collect();
+        let owners: BTreeSet<i32> = Plain::owners(&engine).collect();
+        drop(engine);
         retired.push(comm);
-        retired.retain(|comm| busy.contains(&comm.contexts.mine()));
+        retired.retain(|comm| busy.contains(&comm.contexts.mine()) || owners.contains(&comm.handle()));
+    }
+
+    /// The error handler of the freed communicator that had this C handle, if a request may still need it.
+    pub fn retired_handler(&self, handle: i32) -> Option<Errhandler> {
+        self.retired.lock().iter().rfind(|comm| comm.handle() == handle).map(|comm| comm.errhandler.get())
     }
 
     /// Leaves the job, once every rank is ready to.

@@ -11,7 +11,7 @@ use crate::error::{OrCannot, system};
 use crate::store::{Store, Wave};
 use crate::wave::{Plan, Saved};
 
-pub(crate) const TAG: Tag = Tag(19);
+pub(crate) const TAG: Tag = Tag::of_checkpoints(19);
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 

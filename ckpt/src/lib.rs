@@ -27,6 +27,7 @@ mod registered;
 #[doc(hidden)]
 pub mod restart;
 mod runtime;
+#[doc(hidden)]
 pub mod store;
 mod wave;
 
@@ -35,4 +36,5 @@ pub use registered::MAX_NAME;
 pub use runtime::{Checkpoints, DEFAULT_FOLDER, STOPPED};
 #[doc(hidden)]
 pub use runtime::{new_series, parse_signal};
+pub use store::Wave;
 pub use wave::Saved;

@@ -49,18 +49,6 @@ pub fn default_launcher() -> anyhow::Result<PathBuf> {
     )
 }
 
-/// Whether `word`, after the launcher's arguments `before`, names the program, as `ssh` in `-launcher ssh` does not.
-pub fn is_program(before: &[OsString], word: &OsStr) -> bool {
-    const WITH_ONE_VALUE: [&str; 10] =
-        ["launcher", "launcher-exec", "bootstrap", "bootstrap-exec", "rmk", "f", "hostfile", "host", "hosts", "iface"];
-    const WITH_TWO_VALUES: [&str; 2] = ["genv", "env"];
-    let option = |back| before.iter().nth_back(back)?.to_str()?.strip_prefix('-').map(|it| it.trim_start_matches('-'));
-    let is_value = option(0).is_some_and(|name| WITH_ONE_VALUE.contains(&name) || WITH_TWO_VALUES.contains(&name))
-        || (option(1).is_some_and(|name| WITH_TWO_VALUES.contains(&name))
-            && before.last().is_some_and(|name| !name.as_encoded_bytes().contains(&b'=')));
-    !is_value && which::which(word).is_ok()
-}
-
 /// The folder of the libraries that were installed with this command.
 pub fn library_folder() -> anyhow::Result<PathBuf> {
     let command = env::current_exe().context("cannot find this command's own path")?;

@@ -9,6 +9,7 @@ mod launch;
 mod run;
 mod status;
 mod survivors;
+mod words;
 
 use std::io::{self, Write};
 use std::process::ExitCode;

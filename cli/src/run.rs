@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use crate::checkpoints::{policy::Policy, restart::placement_in};
 use crate::launch::{self, Launcher};
+use crate::words;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -34,7 +35,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let mut command = args.launcher.command()?;
     launch::preload(&mut command)?;
     command.args(crate::survivors::shield(&args.arguments));
-    args.policy.launch(command, &placement_in(&args.arguments), None)
+    args.policy.launch(command, placement_in(&args.arguments).as_deref(), None)
 }
 
 /// Moves the options of `run` and `restart` that stand among the launcher's, as in `run -n 4 --mpiexec X ./app`,
@@ -44,24 +45,24 @@ pub fn own_options_first(arguments: Vec<OsString>, cli: &clap::Command) -> Vec<O
     let Some(run) = name.and_then(|name| cli.find_subcommand(name)) else {
         return arguments;
     };
-    let mut words = arguments.into_iter();
-    let mut own: Vec<_> = words.by_ref().take(2).collect();
+    let mut rest = arguments.into_iter();
+    let mut own: Vec<_> = rest.by_ref().take(2).collect();
     let mut others = Vec::new();
-    while let Some(word) = words.next() {
+    while let Some(word) = rest.next() {
         let text = word.to_string_lossy();
         let name = text.strip_prefix("--").and_then(|rest| rest.split('=').next());
         let option = run.get_arguments().find(|option| name.is_some() && option.get_long() == name);
         if let Some(option) = option {
             let value_follows = option.get_action().takes_values() && !text.contains('=');
             own.push(word);
-            own.extend(words.by_ref().take(value_follows.into()));
+            own.extend(rest.by_ref().take(value_follows.into()));
         } else {
-            let is_last = word == "--" || launch::is_program(&others, &word);
+            let is_last = word == "--" || words::is_program(&others, &word);
             others.push(word);
             if is_last {
                 break;
             }
         }
     }
-    own.into_iter().chain(others).chain(words).collect()
+    own.into_iter().chain(others).chain(rest).collect()
 }

@@ -5,32 +5,12 @@
 
 use std::ffi::OsString;
 
+use crate::words;
+
 const NO_CLEANUP: &str = "disable-auto-cleanup";
 
 /// The shell outlives the SIGUSR1 by which Hydra reports a death. The program's words stay arguments.
 const SHELL: [&str; 4] = ["/bin/sh", "-c", "trap : USR1; \"$@\"; exit $?", "nemesia"];
-
-/// Hydra's options that take no value, and those that take two. All others take one.
-const FLAGS: [&str; 17] = [
-    NO_CLEANUP,
-    "disable-hostname-propagation",
-    "disable-x",
-    "enable-hostname-propagation",
-    "enable-x",
-    "envall",
-    "envnone",
-    "genvall",
-    "genvnone",
-    "l",
-    "pmi-port",
-    "prepend-rank",
-    "print-all-exitcodes",
-    "profile",
-    "skip-launch-node",
-    "v",
-    "verbose",
-];
-const PAIRS: [&str; 2] = ["env", "genv"];
 
 /// The launcher's arguments, with a shell before each program if they ask for no clean-up.
 pub fn shield(arguments: &[OsString]) -> Vec<OsString> {
@@ -38,20 +18,12 @@ pub fn shield(arguments: &[OsString]) -> Vec<OsString> {
     let mut is_wanted = false;
     // A colon parts the programs of one job.
     for part in arguments.split_inclusive(|word| word == ":") {
-        let mut program = 0;
-        while let Some(option) = part.get(program).and_then(|word| word.to_str()?.strip_prefix('-')) {
-            let option = option.trim_start_matches('-');
-            let (name, given) = option.split_once('=').map_or((option, 0), |(name, _)| (name, 1));
-            let is_joined_pair = part.get(program + 1).is_some_and(|word| word.as_encoded_bytes().contains(&b'='));
-            let values =
-                if FLAGS.contains(&name) { 0 } else { 1 + usize::from(PAIRS.contains(&name) && !is_joined_pair) };
-            is_wanted |= name == NO_CLEANUP;
-            program += 1 + values.saturating_sub(given);
+        let (options, command) = part.split_at(words::program_at(part).unwrap_or(part.len()));
+        is_wanted |= options.iter().any(|word| words::option(word) == Some(NO_CLEANUP));
+        if is_wanted && command.is_empty() {
+            eprintln!("nemesia: this host lacks the program, so a rank's crash may end the others of its host");
         }
-        let (options, command) = part.split_at(program.min(part.len()));
-        // An option that is not known here may have put this in the wrong place.
-        let is_program = command.first().is_some_and(|word| which::which(word).is_ok());
-        let shell = SHELL.into_iter().filter(|_| is_wanted && is_program).map(OsString::from);
+        let shell = SHELL.into_iter().filter(|_| is_wanted && !command.is_empty()).map(OsString::from);
         shielded.extend(options.iter().cloned().chain(shell).chain(command.iter().cloned()));
     }
     shielded

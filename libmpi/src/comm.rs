@@ -57,9 +57,10 @@ pub fn free(handle: MPI_Comm) -> Result<()> {
     Ok(())
 }
 
-fn free_for_program(comm: Out<MPI_Comm>) -> Result<()> {
+fn free_for_program(comm: Out<MPI_Comm>, first: impl FnOnce(&Comm) -> Result<()>) -> Result<()> {
     let handle = comm.get()?;
     ensure!(![MPI_COMM_WORLD, MPI_COMM_SELF].contains(&handle), Comm, "a predefined communicator cannot be freed");
+    first(get(handle)?)?;
     free(handle)?;
     comm.set(MPI_COMM_NULL)
 }
@@ -78,16 +79,15 @@ mpi_calls! {
     }
 
     fn MPI_Comm_remote_size(comm: MPI_Comm, size: Out<c_int>) on comm {
-        let Some(remote) = &get(comm)?.remote else { fail!(Comm, "the communicator is not an intercommunicator") };
-        size.set(remote.size() as c_int)
+        size.set(get(comm)?.remote_group()?.size() as c_int)
     }
 
     fn MPI_Comm_free(comm: Out<MPI_Comm>) on comm {
-        free_for_program(comm)
+        free_for_program(comm, |_| Ok(()))
     }
 
     fn MPI_Comm_disconnect(comm: Out<MPI_Comm>) on comm {
-        free_for_program(comm)
+        free_for_program(comm, Comm::quiesce)
     }
 
     fn MPI_Comm_get_parent(parent: Out<MPI_Comm>) {

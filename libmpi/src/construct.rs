@@ -4,6 +4,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 
 use ch3_shim::envelope::MAX_TAG;
+use ch3_shim::point_to_point::check_tag;
 use ch3_shim::{Comm, Info};
 
 use crate::prelude::*;
@@ -43,11 +44,6 @@ fn idup(comm: MPI_Comm, info: MPI_Info, newcomm: Out<MPI_Comm>, request: Out<MPI
         Ok(copy)
     })?;
     inherit(original, hints, newcomm)
-}
-
-fn checked_tag(tag: c_int) -> Result<u32> {
-    ensure!(tag as u32 <= MAX_TAG, Tag, "tag {tag} is outside 0 to {MAX_TAG}");
-    Ok(tag as u32)
 }
 
 /// The tag for a string, which is none that a program can give as a number.
@@ -112,7 +108,7 @@ mpi_calls! {
     }
 
     fn MPI_Comm_create_group(comm: MPI_Comm, group: MPI_Group, tag: c_int, newcomm: Out<MPI_Comm>) on comm {
-        give(newcomm, || comm::get(comm)?.create_among(group::get(group)?, checked_tag(tag)?))
+        give(newcomm, || comm::get(comm)?.create_among(group::get(group)?, check_tag(tag)?))
     }
 
     fn MPI_Intercomm_create(
@@ -122,7 +118,7 @@ mpi_calls! {
         let local = comm::get(local_comm)?;
         let bridge = || {
             let bridge: &Comm = comm::get(peer_comm)?;
-            Ok((bridge, bridge.peers().check_rank(remote_leader)?, checked_tag(tag)?))
+            Ok((bridge, bridge.peers().check_rank(remote_leader)?, check_tag(tag)?))
         };
         give(newintercomm, || local.connect(local.group.check_rank(local_leader)?, bridge).map(Some))
     }

@@ -110,7 +110,8 @@ pub fn get(handle: MPI_Errhandler, kind: Kind) -> Result<Errhandler> {
 
 /// The handler of the communicator or window with this handle.
 fn of_object(handle: i32) -> Option<(i32, Errhandler)> {
-    Some((handle, comm::find(handle).or_else(|| Some(&window::find(handle)?.comm))?.errhandler.get()))
+    let live = comm::find(handle).or_else(|| Some(&window::find(handle)?.comm)).map(|comm| comm.errhandler.get());
+    Some((handle, live.or_else(|| world().ok()?.retired_handler(handle))?))
 }
 
 /// The handler for errors that belong to no object. MPI 3 names the world's and MPI 4 that of `MPI_COMM_SELF`, so

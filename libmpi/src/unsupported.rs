@@ -113,14 +113,14 @@ unsupported! { no_files:
         datatype: MPI_Datatype, status: Out<MPI_Status>);
     MPI_File_write_at MPI_File_write_at_all(file: MPI_File, offset: MPI_Offset, buf: *const c_void, count: c_int,
         datatype: MPI_Datatype, status: Out<MPI_Status>);
-    MPI_File_iread MPI_File_iread_shared
+    MPI_File_iread MPI_File_iread_all MPI_File_iread_shared
         (file: MPI_File, buf: *mut c_void, count: c_int, datatype: MPI_Datatype, request: Out<MPI_Request>);
-    MPI_File_iwrite MPI_File_iwrite_shared
+    MPI_File_iwrite MPI_File_iwrite_all MPI_File_iwrite_shared
         (file: MPI_File, buf: *const c_void, count: c_int, datatype: MPI_Datatype, request: Out<MPI_Request>);
-    MPI_File_iread_at(file: MPI_File, offset: MPI_Offset, buf: *mut c_void, count: c_int, datatype: MPI_Datatype,
-        request: Out<MPI_Request>);
-    MPI_File_iwrite_at(file: MPI_File, offset: MPI_Offset, buf: *const c_void, count: c_int, datatype: MPI_Datatype,
-        request: Out<MPI_Request>);
+    MPI_File_iread_at MPI_File_iread_at_all(file: MPI_File, offset: MPI_Offset, buf: *mut c_void, count: c_int,
+        datatype: MPI_Datatype, request: Out<MPI_Request>);
+    MPI_File_iwrite_at MPI_File_iwrite_at_all(file: MPI_File, offset: MPI_Offset, buf: *const c_void, count: c_int,
+        datatype: MPI_Datatype, request: Out<MPI_Request>);
     MPI_File_read_all_begin MPI_File_read_ordered_begin
         (file: MPI_File, buf: *mut c_void, count: c_int, datatype: MPI_Datatype);
     MPI_File_write_all_begin MPI_File_write_ordered_begin

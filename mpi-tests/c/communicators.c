@@ -137,6 +137,36 @@ static void dead_root(void) {
     fflush(stdout);
 }
 
+/* What is under way on a communicator outlives its handle, and stays out of the next one. */
+static void freed(void) {
+    enum { LARGE = 1 << 22 };
+    static char large[LARGE];
+    int values[2] = {1, 2}, got = 0;
+    MPI_Comm comm;
+    MPI_Request request;
+
+    MPI_Comm_dup(WORLD, &comm);
+    if (rank == 1) MPI_Send(values, 1, MPI_INT, 0, 0, comm);
+    if (rank == 0) MPI_Probe(1, 0, comm, MPI_STATUS_IGNORE);
+    MPI_Comm_free(&comm);
+    MPI_Comm_dup(WORLD, &comm);
+    use(comm, 7);
+
+    if (rank == 1) memset(large, 5, LARGE), MPI_Isend(large, LARGE, MPI_CHAR, 0, 0, comm, &request);
+    if (rank == 0) MPI_Irecv(large, LARGE, MPI_CHAR, 1, 0, comm, &request);
+    if (rank < 2) MPI_Request_free(&request);
+    OK(MPI_Comm_disconnect(&comm));
+    CHECK(rank != 0 || (large[0] == 5 && large[LARGE - 1] == 5));
+
+    MPI_Comm_dup(WORLD, &comm);
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_ARE_FATAL);
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_ARE_FATAL);
+    if (rank == 1) MPI_Send(values, 2, MPI_INT, 0, 0, comm);
+    if (rank == 0) MPI_Irecv(&got, 1, MPI_INT, 1, 0, comm, &request);
+    MPI_Comm_free(&comm);
+    CHECK(rank != 0 || class_of(MPI_Wait(&request, MPI_STATUS_IGNORE)) == MPI_ERR_TRUNCATE);
+}
+
 int main(int argc, char **argv) {
     int provided;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &provided);
@@ -150,6 +180,7 @@ int main(int argc, char **argv) {
     else if (!strcmp(argv[1], "constructors")) constructors();
     else if (!strcmp(argv[1], "bad-input")) bad_input();
     else if (!strcmp(argv[1], "dead-root")) dead_root();
+    else if (!strcmp(argv[1], "freed")) freed();
     else CHECK(!"a known case");
     return MPI_Finalize();
 }

@@ -44,11 +44,14 @@ fn serve(clients: usize) -> Result<()> {
     println!("{}", server.url());
     let mut memories: HashMap<Peer, Region> = HashMap::new();
     let (mut seen, mut requests, mut arrival) = (HashSet::new(), 0u64, queue.receive());
+    let free_the_departed = |memories: &mut HashMap<Peer, Region>| {
+        let present = server.peers();
+        memories.retain(|client, _| present.contains(client));
+    };
     while seen.len() < clients || !memories.is_empty() {
         let status = match server.wait(arrival, Some(Duration::from_millis(100))) {
             Err(error) if error.kind() == ErrorKind::TimedOut => {
-                let present = server.peers();
-                memories.retain(|client, _| present.contains(client));
+                free_the_departed(&mut memories);
                 continue;
             }
             status => status?,
@@ -58,6 +61,7 @@ fn serve(clients: usize) -> Result<()> {
             requests += 1;
             continue;
         };
+        free_the_departed(&mut memories);
         let memory = server.allocate(BULK, Allow::PUT_TARGET | Allow::GET_SOURCE)?;
         let welcome = server.register([counters.handle().pack(), memory.handle().pack()].concat(), Allow::SEND_SOURCE);
         // A client that has died already is no reason to stop.

@@ -35,8 +35,9 @@ impl Buffer {
     /// A buffer over the caller's memory. `start` may be null if `len` is zero.
     ///
     /// # Safety
-    /// Until the buffer is dropped or its operation is done, `len` bytes at `start` must be valid from any thread:
-    /// readable and unchanged for a send; writable and otherwise untouched for a receive.
+    /// While any operation that it is given to is not done, `len` bytes at `start` must be valid from any thread:
+    /// readable and unchanged for a send; writable and otherwise untouched for a receive. That includes an operation
+    /// that reuses the buffer which [`finish`](crate::Core::finish) gave back.
     #[inline]
     pub unsafe fn borrowed(start: *mut u8, len: usize) -> Self {
         Self { start: Some(NonNull::new(start).unwrap_or(NonNull::dangling())), len, owner: None }

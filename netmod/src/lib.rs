@@ -13,8 +13,11 @@
 //! channel.close()?;
 //! # Ok::<(), netmod::Error>(())
 //! ```
+//!
+//! What this documentation does not show is there for Nemesia's other crates, and may change.
 #![warn(missing_docs)]
 
+#[doc(hidden)]
 pub mod arithmetic;
 mod buffer;
 mod channel;
@@ -31,9 +34,11 @@ pub mod oob;
 mod packet;
 mod pmi;
 mod protocol;
+#[doc(hidden)]
 pub mod rma;
 mod runtime;
 pub mod settings;
+#[doc(hidden)]
 pub mod shared;
 pub mod status;
 pub mod transport;
@@ -42,13 +47,16 @@ mod vc;
 
 pub use buffer::{Buffer, Layout};
 pub use channel::{Channel, Connected, Message, Request};
-pub use engine::{Engine, Handler, HandlerId};
+pub use engine::Engine;
 pub use error::{Error, ErrorKind, Result};
 pub use ids::Rank;
 pub use matching::Pattern;
 pub use packet::{Kind, MAX_PAYLOAD, Malformed, Packet};
 pub use protocol::{
-    Awaited, BulkCounts, Claimed, Completion, Core, Envelope, OpId, Outcome, Pending, SavedMessage, SendMode, VcInfo,
+    Awaited, BulkCounts, Claimed, Completion, Core, Envelope, Handler, HandlerId, OpId, Outcome, Pending, SavedMessage,
+    SendMode, VcInfo,
 };
-pub use runtime::{Guard, Service, Waiter};
+#[doc(hidden)]
+pub use runtime::spawn_without_signals;
+pub use runtime::{Guard, Service};
 pub use vc::{VcEvent, VcState};

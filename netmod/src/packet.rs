@@ -59,7 +59,7 @@ bitflags::bitflags! {
     }
 }
 
-/// What precedes every payload. A device carries it unchanged, as `zerocopy` bytes.
+/// What precedes every payload. A device carries it unchanged.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, FromBytes, IntoBytes, Immutable, KnownLayout)]
 #[repr(C)]
 pub struct Header {
@@ -93,10 +93,14 @@ impl Header {
         self.flags.contains(Flags::URGENT)
     }
 
-    /// The match bits, if the packet starts a message.
-    #[inline]
-    pub fn match_bits(&self) -> Option<u64> {
-        matches!(self.kind, Kind::EAGER | Kind::ANNOUNCE).then_some(self.bits)
+    /// The bytes that a device carries.
+    pub fn to_bytes(self) -> [u8; 24] {
+        zerocopy::transmute!(self)
+    }
+
+    /// The header that [`to_bytes`](Self::to_bytes) gave `bytes` for.
+    pub fn from_bytes(bytes: [u8; 24]) -> Self {
+        zerocopy::transmute!(bytes)
     }
 }
 
@@ -109,7 +113,7 @@ pub struct Packet<'a> {
     pub bits: u64,
     /// The second word.
     pub arg: u64,
-    /// At most [`MAX_PAYLOAD`] bytes.
+    /// At most [`MAX_PAYLOAD`] bytes, except in the pieces of a [`stream`](crate::Core::stream).
     pub payload: &'a [u8],
 }
 

@@ -68,7 +68,7 @@ pub(crate) enum Route {
 
 /// Something that waits its turn to leave.
 pub(crate) enum Outgoing {
-    Packet(Header, SmallVec<[u8; 16]>),
+    Packet(Header, SmallVec<[u8; 32]>),
     /// Whatever the operation's phase calls for; nothing, if it was cancelled meanwhile.
     Operation(OpId),
 }

@@ -107,9 +107,7 @@ pub fn push_out(peer: Option<Rank>) -> Result {
     let mut engine = library()?.channel.lock();
     engine.progress();
     if let Some(peer) = peer.filter(|&peer| engine.backlog(peer) > MAX_BACKLOG) {
-        // A queue that shrinks signals nobody, so look at it again from time to time.
-        let soon = || Some(Instant::now() + Duration::from_millis(1));
-        while !engine.wait_until_deadline(soon(), |engine| engine.backlog(peer) <= MAX_BACKLOG / 2) {}
+        engine.wait_until(|engine| engine.backlog(peer) <= MAX_BACKLOG / 2);
     }
     Ok(())
 }

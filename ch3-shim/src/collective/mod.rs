@@ -17,7 +17,7 @@ use std::sync::Arc;
 
 pub use algorithm::{Kind, Root};
 pub use memory::Memory;
-pub use repeat::Signature;
+pub use repeat::CallKey;
 pub(crate) use state::{Lane, State};
 
 use self::algorithm::Call;

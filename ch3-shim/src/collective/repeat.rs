@@ -1,7 +1,7 @@
 //! A short cut for a small blocking call that differs from an earlier one only in its buffers' addresses.
 //!
 //! Checking arguments and finding a schedule take longer than a message between two cores does. Their outcome depends
-//! only on the call's [`Signature`], so it is kept with that.
+//! only on the call's [`CallKey`], so it is kept with that.
 
 use std::cell::UnsafeCell;
 use std::sync::Arc;
@@ -21,9 +21,9 @@ const KEPT_SCRATCH: usize = 16 << 10;
 
 /// All that decides what a call does, but for where its buffers are. Its maker chooses the meaning of the words.
 #[derive(Clone, Copy)]
-pub struct Signature(pub [u64; 5]);
+pub struct CallKey(pub [u64; 5]);
 
-impl Signature {
+impl CallKey {
     /// Compares in registers, where the derived comparison would call `memcmp`.
     #[inline(always)]
     fn is(&self, other: &Self) -> bool {
@@ -32,7 +32,7 @@ impl Signature {
 }
 
 struct Known {
-    signature: Signature,
+    key: CallKey,
     schedule: Arc<Schedule<Address>>,
     reducer: Option<Reducer>,
     room: Place,
@@ -56,16 +56,16 @@ impl Repeats {
 }
 
 impl Comm {
-    /// Runs the call that was [remembered](Collective::remember) under `signature`, if any, on these buffers.
+    /// Runs the call that was [remembered](Collective::remember) under `key`, if any, on these buffers.
     ///
     /// # Safety
     /// The buffers must be as valid for that call as its own were.
-    pub unsafe fn repeat(&self, signature: Signature, send: *const u8, receive: *mut u8) -> Option<Result<()>> {
+    pub unsafe fn repeat(&self, key: CallKey, send: *const u8, receive: *mut u8) -> Option<Result<()>> {
         let mut engine = self.world.lock();
         // Waiting lets other threads take the engine, so the list is taken out meanwhile.
         let list = Repeats::swap(self, &mut engine, Vec::new());
         let mut outcome = None;
-        if let Some(known) = list.iter().find(|known| known.signature.is(&signature)) {
+        if let Some(known) = list.iter().find(|known| known.key.is(&key)) {
             let work = Work {
                 world: self.world,
                 steps: &known.schedule.steps,
@@ -84,7 +84,7 @@ impl Comm {
 impl Collective {
     /// Lets [`Comm::repeat`] run this call again, if it is small and its data lies in runs. Each buffer that it uses
     /// must begin at the address that `repeat` would be given.
-    pub fn remember(&self, comm: &Comm, signature: Signature) -> Result<()> {
+    pub fn remember(&self, comm: &Comm, key: CallKey) -> Result<()> {
         let schedule = comm.collectives.cache.lock().prepare(comm, &self.call).0.clone();
         if self.is_in_runs() && schedule.scratch <= KEPT_SCRATCH {
             let mut scratch = Scratch::default();
@@ -92,7 +92,7 @@ impl Collective {
             let mut engine = comm.world.lock();
             let mut list = Repeats::swap(comm, &mut engine, Vec::new());
             list.truncate(KEPT_CALLS - 1);
-            list.insert(0, Known { signature, schedule, reducer: self.reducer.clone(), room, _scratch: scratch });
+            list.insert(0, Known { key, schedule, reducer: self.reducer.clone(), room, _scratch: scratch });
             Repeats::swap(comm, &mut engine, list);
         }
         Ok(())

@@ -9,15 +9,15 @@ use super::{Collective, Kind, Lane, Memory, Prepared, Root};
 use crate::{Comm, Request, Result};
 
 /// A value that is nothing but its bytes.
-pub trait Plain: Copy + Send + FromBytes + IntoBytes + Immutable + 'static {}
+pub trait ByteValue: Copy + Send + FromBytes + IntoBytes + Immutable + 'static {}
 
-impl<T: Copy + Send + FromBytes + IntoBytes + Immutable + 'static> Plain for T {}
+impl<T: Copy + Send + FromBytes + IntoBytes + Immutable + 'static> ByteValue for T {}
 
 /// A collective in place on blocks of `block` values.
 ///
 /// # Safety
 /// `values` must have as many blocks as `kind` needs, and be left alone until the collective has ended.
-unsafe fn in_place<T: Plain>(kind: Kind, root: u32, values: &mut [T], block: usize) -> Collective {
+unsafe fn in_place<T: ByteValue>(kind: Kind, root: u32, values: &mut [T], block: usize) -> Collective {
     // SAFETY: the caller's promise, and any bytes are a `T`.
     let memory = unsafe { Memory::bytes(values.as_mut_ptr().cast(), Sizes::Even(block * size_of::<T>())) };
     Collective::new(kind, Root::Rank(root), None, memory)
@@ -30,7 +30,7 @@ impl Comm {
     }
 
     /// Gives every member the root's `values`. All must pass as many.
-    pub fn broadcast<T: Plain>(&self, root: u32, values: &mut [T]) -> Result<()> {
+    pub fn broadcast<T: ByteValue>(&self, root: u32, values: &mut [T]) -> Result<()> {
         self.check_intra()?;
         let len = values.len();
         // SAFETY: a broadcast has one block, and it ends here.
@@ -38,7 +38,7 @@ impl Comm {
     }
 
     /// Every member's value, by rank.
-    pub fn allgather<T: Plain>(&self, value: &T) -> Result<Vec<T>> {
+    pub fn allgather<T: ByteValue>(&self, value: &T) -> Result<Vec<T>> {
         self.check_intra()?;
         let mut values = vec![*value; self.size() as usize];
         // SAFETY: there is a block for each rank, and the collective ends here.
@@ -47,7 +47,7 @@ impl Comm {
     }
 
     /// Starts an [`allgather`](Self::allgather) on this view of `owner`, and hands the result to `then`.
-    pub(crate) fn start_allgather<T: Plain>(
+    pub(crate) fn start_allgather<T: ByteValue>(
         self: &Arc<Self>,
         owner: &Arc<Self>,
         value: T,
@@ -62,7 +62,7 @@ impl Comm {
     }
 
     /// Gives each rank its list, and gets the lists for this rank, one after another.
-    pub(crate) fn alltoall<T: Plain>(&self, outgoing: &[Vec<T>]) -> Result<Vec<T>> {
+    pub(crate) fn alltoall<T: ByteValue>(&self, outgoing: &[Vec<T>]) -> Result<Vec<T>> {
         assert!(self.remote.is_none() && outgoing.len() == self.size() as usize);
         let mut lens: Vec<usize> = outgoing.iter().map(|list| list.as_bytes().len()).collect();
         let send_sizes = Sizes::uneven(lens.iter().copied());

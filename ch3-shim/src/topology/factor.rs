@@ -1,8 +1,26 @@
 //! The search behind `MPI_Dims_create`.
 
+use crate::{Result, ensure, fail};
+
+/// `given`, with its zeros replaced so that all multiply to `nodes`.
+pub fn fill_dimensions(nodes: u32, given: &[u32]) -> Result<Vec<u32>> {
+    let mut rest = nodes;
+    for &size in given.iter().filter(|&&size| size != 0) {
+        ensure!(rest.is_multiple_of(size), Dims, "the given dimensions do not divide {nodes}");
+        rest /= size;
+    }
+    let mut sizes = given.to_vec();
+    let open: Vec<_> = sizes.iter_mut().filter(|size| **size == 0).collect();
+    let Some(factors) = balanced_factors(rest, open.len()) else {
+        fail!(Dims, "the given dimensions do not multiply to {nodes}");
+    };
+    open.into_iter().zip(factors).for_each(|(size, factor)| *size = factor);
+    Ok(sizes)
+}
+
 /// The `count` factors of `product`, largest first, whose largest and smallest are closest. Ties go to the larger
 /// factors at the end. `None` if `count` is 0 and `product` is not 1.
-pub fn balanced_factors(product: u32, count: usize) -> Option<Vec<u32>> {
+fn balanced_factors(product: u32, count: usize) -> Option<Vec<u32>> {
     let small = (1..=product.isqrt()).filter(|&divisor| product.is_multiple_of(divisor));
     let mut divisors: Vec<u32> = small.flat_map(|divisor| [divisor, product / divisor]).collect();
     divisors.sort_unstable();

@@ -7,7 +7,7 @@
 mod factor;
 mod grid;
 
-pub use factor::balanced_factors;
+pub use factor::fill_dimensions;
 pub use grid::{Axis, Grid};
 
 /// A communicator's topology.

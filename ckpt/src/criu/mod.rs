@@ -1,6 +1,6 @@
 //! Transparent images: finding CRIU, dumping this process, and restoring one.
 //!
-//! A rank is dumped while its service thread waits for a line on a pipe. If the job runs on, the dump's helper
+//! A rank is dumped while its checkpoint thread waits for a line on a pipe. If the job runs on, the dump's helper
 //! writes that line; in a restored process, whoever restored it does. That is how a rank learns which it is.
 
 mod descriptors;
@@ -19,7 +19,7 @@ use netmod::Result;
 use netmod::settings::Settings;
 
 pub(crate) use dump::{Dumped, Restart, seal};
-pub use restore::restore;
+pub(crate) use restore::restore;
 
 use crate::error::{OrCannot, system};
 

@@ -29,7 +29,7 @@ const MAX_SURROUNDINGS: usize = 16 << 20;
 ///
 /// The rank takes over this process's standard streams, and `launcher`. The caller must have only one thread, and
 /// should exit with the status: the call returns in a child of the caller too.
-pub fn restore(criu: &Criu, folder: &Path, bytes: u64, launcher: Option<OwnedFd>) -> Result<u8> {
+pub(crate) fn restore(criu: &Criu, folder: &Path, bytes: u64, launcher: Option<OwnedFd>) -> Result<u8> {
     let path = folder.join(SURROUNDINGS);
     let saved: Surroundings =
         serde_json::from_slice(&files::read(&path, MAX_SURROUNDINGS)?).or_cannot("read", &path)?;

@@ -10,18 +10,18 @@ use std::thread::JoinHandle;
 use netmod::Result;
 use netmod::oob::{Event, Plane, Replier, Tag};
 
-use super::signal::{Bell, with_signals_blocked};
+use super::signal::Bell;
 use super::worker::Worker;
 use crate::command::{self, Request};
 use crate::store::FileRecord;
 use crate::wave::{Notice, Outcome, Purpose, Sum};
 
-pub(super) const NOTICES: Tag = Tag(16);
+pub(super) const NOTICES: Tag = Tag::of_checkpoints(16);
 
 pub(super) const fn tag_of(sum: Sum) -> Tag {
     match sum {
-        Sum::Arrivals => Tag(17),
-        Sum::InFlight => Tag(18),
+        Sum::Arrivals => Tag::of_checkpoints(17),
+        Sum::InFlight => Tag::of_checkpoints(18),
     }
 }
 
@@ -116,8 +116,7 @@ impl Inbox {
         *thread = match std::mem::replace(&mut *thread, Thread::Closed) {
             Thread::Unstarted(worker) => {
                 let (inbox, job) = (self.clone(), worker.channel.job());
-                let builder = std::thread::Builder::new().name("nemesia-ckpt".into());
-                match with_signals_blocked(|| builder.spawn(move || worker.run(&inbox))) {
+                match netmod::spawn_without_signals("nemesia-ckpt", move || worker.run(&inbox)) {
                     Ok(running) => Thread::Running(running),
                     // The other ranks would wait for this one for ever.
                     Err(error) => job.abort(1, &format!("cannot start the checkpoint thread: {error}")),

@@ -1,14 +1,15 @@
 //! A job's dealings with its store: where the next wave goes, and which old ones are the job's to remove.
 #![forbid(unsafe_code)]
 
+use std::io::Write;
 use std::path::PathBuf;
 
 use netmod::settings::Settings;
 use netmod::{Result, job::Job};
 
 use super::{DEFAULT_FOLDER, new_series};
-use crate::error::{OrCannot, invalid};
-use crate::store::{FileRecord, History, ImageKind, Manifest, RankImage, Store, Wave};
+use crate::error::invalid;
+use crate::store::{FileRecord, History, ImageKind, Manifest, RankImage, Store, Wave, files};
 use crate::wave::{Plan, Saved};
 
 pub(super) struct Keeper {
@@ -47,6 +48,10 @@ impl Keeper {
     pub fn continue_from(&mut self, store: &Store, manifest: &Manifest, settings: &Settings) {
         (self.store, self.history, self.latest) = (store.clone(), History::up_to(manifest), manifest.wave);
         self.apply(settings);
+        if self.store.folder().canonicalize().ok() != store.folder().canonicalize().ok() {
+            // In another folder these numbers name other waves, perhaps those of another restart of this one.
+            self.history.waves.clear();
+        }
     }
 
     pub fn reserve(&mut self, kind: ImageKind) -> Result<Plan> {
@@ -83,18 +88,20 @@ impl Keeper {
 
     /// Lets a supervisor know that the job means to end, whatever its status will be.
     pub fn say_farewell(&self) {
-        if self.is_supervised && self.store.folder().is_dir() {
-            let path = crate::restart::farewell(&self.store, &self.history.series);
-            warn(std::fs::write(&path, "").or_cannot("write", &path));
+        let path = crate::restart::farewell(&self.store, &self.history.series);
+        let has_waves = self.latest != Wave(0) || self.store.folder().is_dir();
+        if self.is_supervised && has_waves && !path.exists() {
+            warn(self.store.make().and_then(|()| files::create(&path).map(drop)));
         }
     }
 }
 
 /// For a failure that nobody is waiting to hear of.
-pub(super) fn warn(result: Result<(), impl std::fmt::Display>) {
-    use std::io::Write;
-    if let Err(cause) = result {
-        // One write keeps the line whole among other ranks' output.
-        let _ = std::io::stderr().write_all(format!("nemesia: {cause}\n").as_bytes());
-    }
+fn warn(result: Result<(), impl std::fmt::Display>) {
+    result.unwrap_or_else(tell);
+}
+
+pub(super) fn tell(news: impl std::fmt::Display) {
+    // One write keeps the line whole among other ranks' output.
+    let _ = std::io::stderr().write_all(format!("nemesia: {news}\n").as_bytes());
 }

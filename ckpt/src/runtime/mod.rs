@@ -27,6 +27,7 @@ use crate::store::Wave;
 use crate::wave::{Outcome, Purpose, Saved};
 
 /// Where waves go unless `NEMESIA_CKPT_DIR` is set, from the working folder that rank 0 started in.
+#[doc(hidden)]
 pub const DEFAULT_FOLDER: &str = "ckpt";
 
 /// The exit status of a job that was stopped after a checkpoint: `EX_TEMPFAIL`, since its work is not done.
@@ -58,6 +59,7 @@ impl Checkpoints {
 
     /// Like [`attach`](Self::attach), for a rank that shares `segments` with others of its host. While there are any,
     /// a transparent wave holds the application's threads in a handler of the signal `SIGRTMAX - 3`.
+    #[doc(hidden)]
     pub fn attach_with(channel: &Channel, segments: Segments) -> Result<Self> {
         let open = |path| Source::open(path, channel.rank(), channel.size());
         let source = channel.settings().ckpt_from.as_deref().map(open).transpose()?;

@@ -85,19 +85,6 @@ pub(crate) fn take_signal() -> bool {
     WAS_SIGNALLED.swap(false, SeqCst)
 }
 
-/// Runs `spawn` with all signals blocked, so that the thread that it starts never runs the program's handlers.
-pub(crate) fn with_signals_blocked<T>(spawn: impl FnOnce() -> T) -> T {
-    // SAFETY: an all-zero set is valid, and the calls write only to these two.
-    unsafe {
-        let (mut all, mut before) = (std::mem::zeroed(), std::mem::zeroed());
-        libc::sigfillset(&mut all);
-        libc::pthread_sigmask(libc::SIG_SETMASK, &all, &mut before);
-        let result = spawn();
-        libc::pthread_sigmask(libc::SIG_SETMASK, &before, std::ptr::null_mut());
-        result
-    }
-}
-
 #[cfg(test)]
 #[test]
 fn a_signal_is_read_as_users_type_it() {

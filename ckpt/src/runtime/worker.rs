@@ -9,7 +9,7 @@ use netmod::settings::Settings;
 use netmod::{Channel, HandlerId, Rank, Result};
 
 use super::inbox::{Inbox, Input, NOTICES, Turn, tag_of};
-use super::keeper::{Keeper, warn};
+use super::keeper::{Keeper, tell};
 use super::process::Aftermath;
 use super::{parse_signal, process, signal};
 use crate::command::{Reply, Timing, encode};
@@ -287,7 +287,7 @@ impl Worker {
         if let Outcome::Committed { saved, stop: true } = outcome {
             if self.is_coordinator() {
                 self.keeper.say_farewell();
-                warn(Err(format_args!("the job was saved in {} and has stopped", saved.folder.display())));
+                tell(format_args!("the job was saved in {} and has stopped", saved.folder.display()));
             }
             let reply = encode(&Reply::Saved(saved, self.timing));
             self.clients.iter_mut().for_each(|(client, _)| _ = client.reply(&reply));
@@ -303,7 +303,7 @@ impl Worker {
             }
             Outcome::Failed(cause) => {
                 if self.is_coordinator() {
-                    warn(Err(format_args!("a checkpoint failed, and the job runs on: {cause}")));
+                    tell(format_args!("a checkpoint failed, and the job runs on: {cause}"));
                 }
                 self.answer_clients(&Reply::Failed(cause.clone()), |_| true);
             }

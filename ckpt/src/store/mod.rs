@@ -45,6 +45,12 @@ impl Store {
         Some((Self::new(parent.unwrap_or(Path::new("."))), wave))
     }
 
+    /// What a user means by `path`: a store, and one of its waves if that is the wave's own folder.
+    pub fn locate(path: &Path) -> Result<(Self, Option<Wave>)> {
+        let folder = path.canonicalize().or_cannot("read", path)?;
+        Ok(Self::of_wave(&folder).map_or((Self::new(&folder), None), |(store, wave)| (store, Some(wave))))
+    }
+
     /// The store's folder.
     pub fn folder(&self) -> &Path {
         &self.folder

@@ -19,12 +19,20 @@ impl RankImage {
         let paths: BTreeSet<_> = maps.lines().filter_map(code_file).collect();
         let program = std::env::current_exe().or_failed_to("find this program")?;
         let program = program.to_string_lossy();
+        let root = Path::new("/");
+        let mut code: Vec<_> = paths.into_iter().map(|path| FileRecord::take(root, path)).collect::<Result<_>>()?;
+        if let Some(replaced) = program.strip_suffix(DELETED) {
+            // A restart must not take what now has the program's name for the program.
+            let mut running = FileRecord::take(root, Path::new("/proc/self/exe"))?;
+            running.path = replaced.into();
+            code.push(running);
+        }
         Ok(Self {
             host,
             program: program.trim_end_matches(DELETED).into(),
             arguments: std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect(),
             started_in,
-            code: paths.into_iter().map(|path| FileRecord::take(Path::new("/"), path)).collect::<Result<_>>()?,
+            code,
             files,
         })
     }

@@ -29,9 +29,17 @@ impl History {
 }
 
 impl Store {
+    /// Makes the store's folder, durably, if it is missing.
+    pub(crate) fn make(&self) -> Result<()> {
+        let folder = std::path::absolute(&self.folder).or_cannot("make", &self.folder)?;
+        let missing = folder.ancestors().take_while(|folder| !folder.exists()).count();
+        files::private_folder().recursive(true).create(&folder).or_cannot("make", &self.folder)?;
+        folder.ancestors().skip(1).take(missing).try_for_each(files::sync)
+    }
+
     /// Claims a number above `after` and above all that the store holds. The store is made if it is missing.
     pub(crate) fn reserve(&self, after: Wave) -> Result<Wave> {
-        files::private_folder().recursive(true).create(&self.folder).or_cannot("make", &self.folder)?;
+        self.make()?;
         let mut wave = self.waves()?.pop().unwrap_or_default().max(after);
         loop {
             wave = Wave(wave.0.checked_add(1).ok_or_else(|| damaged(&self.folder, "no wave number is left"))?);

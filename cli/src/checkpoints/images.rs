@@ -9,9 +9,15 @@ use ckpt::store::{Manifest, Store};
 
 use super::size;
 
+const EXAMPLES: &str = "\
+Examples:
+  nemesia images ckpt/
+  nemesia images --verify ckpt/wave-000003";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// The folder of waves
+    /// The folder of waves, or one wave's own folder
     #[arg(value_name = "DIR", value_hint = clap::ValueHint::DirPath)]
     folder: PathBuf,
 
@@ -21,16 +27,19 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let (store, waves) = match Store::of_wave(&args.folder) {
-        Some((store, wave)) => (store, vec![wave]),
-        None => (Store::new(&args.folder), Store::new(&args.folder).waves()?),
-    };
+    let (store, named) = Store::locate(&args.folder)?;
+    let waves = named.map_or_else(|| store.waves(), |wave| Ok(vec![wave]))?;
+    ensure!(
+        !args.verify || waves.iter().any(|&wave| store.is_complete(wave)),
+        "{} holds no complete wave",
+        args.folder.display()
+    );
     let mut out = std::io::stdout().lock();
     if waves.is_empty() {
         writeln!(out, "{} holds no waves", store.folder().display())?;
         return Ok(ExitCode::SUCCESS);
     }
-    writeln!(out, "WAVE  STATE       KIND         RANKS        SIZE  SAVED                 PROGRAM")?;
+    writeln!(out, "WAVE  STATE       KIND         RANKS        SIZE  SAVED                 JOB       PROGRAM")?;
     let mut damaged = 0;
     for wave in waves {
         if !store.is_complete(wave) {
@@ -58,7 +67,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 }
 
 fn columns(manifest: &Manifest) -> String {
-    let Manifest { kind, ranks, saved_at, .. } = manifest;
+    let Manifest { kind, ranks, saved_at, series, .. } = manifest;
     let program = ranks[0].program.display();
-    format!("{kind:11}  {:5}  {:>10}  {saved_at:20}  {program}", ranks.len(), size(manifest.bytes()))
+    format!("{kind:11}  {:5}  {:>10}  {saved_at:20}  {series:8.8}  {program}", ranks.len(), size(manifest.bytes()))
 }

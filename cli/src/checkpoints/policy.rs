@@ -7,9 +7,10 @@ use std::path::PathBuf;
 use std::process::{Command, ExitCode};
 use std::time::Duration;
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use ckpt::store::Store;
-use netmod::settings::{Settings, parse_duration};
+use clap::builder::TypedValueParser;
+use netmod::settings::{Settings, parse_duration, parse_path};
 
 use super::supervisor::Supervisor;
 
@@ -18,6 +19,7 @@ use super::supervisor::Supervisor;
 pub struct Policy {
     /// The folder that waves are saved in, which is made if missing [default: ckpt]
     #[arg(long, value_name = "DIR", value_hint = clap::ValueHint::DirPath)]
+    #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new().map(|text| parse_path(&text)))]
     checkpoint_dir: Option<PathBuf>,
 
     /// Save the job this often, such as 30m
@@ -49,7 +51,14 @@ impl Policy {
     /// Runs `job`, a launcher with all its arguments, of which `placement` are those that a restart needs too.
     ///
     /// This process becomes the launcher, unless it has to stay to restart the job or to pass on a signal.
-    pub fn launch(&self, mut job: Command, placement: &[OsString], origin: Option<Origin>) -> anyhow::Result<ExitCode> {
+    pub fn launch(
+        &self,
+        mut job: Command,
+        placement: Option<&[OsString]>,
+        origin: Option<Origin>,
+    ) -> anyhow::Result<ExitCode> {
+        ensure!(self.restarts == 0 || placement.is_some(), "--restarts needs a program that this host has too");
+        let placement = placement.unwrap_or_default();
         let settings = Settings::from_env()?;
         let folder = self.checkpoint_dir.clone().or(settings.ckpt_dir);
         let folder = folder.or_else(|| origin.as_ref().map(|origin| origin.store.folder().into()));

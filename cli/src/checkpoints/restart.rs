@@ -50,9 +50,7 @@ pub struct RankArgs {
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let mut job = args.launcher.command()?;
-    let folder = args.folder.canonicalize().with_context(|| format!("cannot read {}", args.folder.display()))?;
-    let (store, named) =
-        Store::of_wave(&folder).map_or((Store::new(&folder), None), |(store, wave)| (store, Some(wave)));
+    let (store, named) = Store::locate(&args.folder)?;
     let manifest = ckpt::restart::choose(&store, args.wave.map(Wave).or(named))?;
     if manifest.kind == ImageKind::Transparent {
         Criu::find(&Settings::from_env()?)?;
@@ -60,7 +58,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     add_arguments(&mut job, &args.arguments, &store, &manifest)?;
     let Manifest { wave, series, saved_at, ranks, .. } = manifest;
     eprintln!("nemesia: restarting {} from wave {wave}, saved at {saved_at}", ranks[0].program.display());
-    args.policy.launch(job, &args.arguments, Some(Origin { store, series, wave }))
+    args.policy.launch(job, Some(&args.arguments), Some(Origin { store, series, wave }))
 }
 
 /// Makes `launcher` start the ranks of a wave where `placement` says.
@@ -80,17 +78,14 @@ pub fn add_arguments(
     Ok(())
 }
 
-/// The launcher's own arguments, out of those of `nemesia run`.
-pub fn placement_in(arguments: &[OsString]) -> Vec<OsString> {
-    let end = (0..arguments.len())
-        .find(|&at| launch::is_program(&arguments[..at], &arguments[at]))
-        .unwrap_or(arguments.len());
-    let mut placement = arguments[..end].to_vec();
+/// The launcher's own arguments, out of those of `nemesia run`, if it can be told where they end.
+pub fn placement_in(arguments: &[OsString]) -> Option<Vec<OsString>> {
+    let mut placement = arguments[..crate::words::program_at(arguments)?].to_vec();
     // With several programs the first count is not the job's; the wave knows better in any case.
     if let Some(place) = placement.windows(2).position(|pair| COUNT_OPTIONS.iter().any(|option| pair[0] == *option)) {
         placement.drain(place..place + 2);
     }
-    placement
+    Some(placement)
 }
 
 fn count_in(arguments: &[OsString]) -> Option<u32> {
@@ -109,7 +104,7 @@ pub fn run_rank(args: RankArgs) -> anyhow::Result<ExitCode> {
 #[test]
 fn a_restart_keeps_the_launchers_arguments_but_not_the_count_or_the_program() {
     let words = |line: &str| line.split(' ').map(OsString::from).collect::<Vec<_>>();
-    let kept = placement_in(&words("-launcher sh -n 4 -genv SHELL sh -env A=b sh -c true"));
+    let kept = placement_in(&words("-launcher sh -n 4 -genv SHELL sh -env A=b sh -c true")).unwrap();
     assert_eq!(kept, words("-launcher sh -genv SHELL sh -env A=b"));
     assert_eq!(
         [count_in(&words("-l -np 3")), count_in(&words("--ntasks=5")), count_in(&kept)],

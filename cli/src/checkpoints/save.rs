@@ -12,7 +12,13 @@ use super::size;
 
 const CLEAR_LINE: &str = "\r\x1b[K";
 
+const EXAMPLES: &str = "\
+Examples:
+  nemesia checkpoint              save the only running job, and let it go on
+  nemesia checkpoint app --stop   save the job whose program is app, and end it";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     /// The job's id or its start, a rank's pid, or the program's name [default: the only job running]
     job: Option<String>,
@@ -47,8 +53,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     writeln!(out, "Saved wave {} in {}: {} in {seconds:.2} s", saved.wave, saved.folder.display(), size(saved.bytes))?;
     writeln!(out, "  quiesce {quiesce:.1} ms, save {save:.1} ms, resume {resume:.1} ms")?;
     if args.stop {
-        let store = saved.folder.parent().unwrap_or(&saved.folder);
-        writeln!(out, "The job has stopped; carry on with: nemesia restart {}", store.display())?;
+        // The wave's own folder, since another job may save a newer one beside it.
+        let folder = saved.folder.to_string_lossy();
+        writeln!(out, "The job has stopped; carry on with: nemesia restart {}", shlex::try_quote(&folder)?)?;
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -30,8 +30,12 @@ pub struct Supervisor<'a> {
 
 impl Supervisor<'_> {
     pub fn run(self, mut job: Command) -> anyhow::Result<ExitCode> {
-        let mut signals = Signals::new(ENDING.into_iter().chain([SIGCHLD, SIGUSR1]).chain(self.signal))?;
+        // Under `nohup`, a hang-up must stay ignored, here and in the launcher.
+        let ending = ENDING.into_iter().filter(|&signal| !is_ignored(signal));
+        let mut signals = Signals::new(ending.chain([SIGCHLD, SIGUSR1]).chain(self.signal))?;
         let farewell = ckpt::restart::farewell(&self.store, &self.series);
+        // An earlier run of this job may have left one.
+        let _ = fs::remove_file(&farewell);
         // What the folder holds already may be the work of another restart of the same wave.
         let newest_before = self.store.waves().unwrap_or_default().pop().unwrap_or_default();
         let mut restarts = 1..=self.restarts;
@@ -83,7 +87,11 @@ impl Supervisor<'_> {
                 // Launchers pass this one on themselves, to other hosts too.
                 SIGUSR1 => send(launcher.id(), signal),
                 _ if Some(signal) == self.signal => {
-                    ranks_below(launcher.id()).into_iter().for_each(|rank| send(rank, signal))
+                    let ranks = ranks_below(launcher.id());
+                    if ranks.is_empty() {
+                        eprintln!("nemesia: no rank runs below this command; send the signal to a rank, or use USR1");
+                    }
+                    ranks.into_iter().for_each(|rank| send(rank, signal));
                 }
                 _ => {
                     was_told_to_end = true;
@@ -111,6 +119,14 @@ fn ranks_below(process: u32) -> Vec<u32> {
     let lists: String = threads.filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok()).collect();
     let children = lists.split_whitespace().filter_map(|child| child.parse().ok());
     children.flat_map(|child| Some(child).filter(is_rank).into_iter().chain(ranks_below(child))).collect()
+}
+
+fn is_ignored(signal: i32) -> bool {
+    // SAFETY: an all-zero action is valid, and with no new action given the call only fills it in.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut action) == 0 && action.sa_sigaction == libc::SIG_IGN
+    }
 }
 
 fn send(process: u32, signal: i32) {

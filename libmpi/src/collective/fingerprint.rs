@@ -1,7 +1,7 @@
 //! Recognising a blocking call whose arguments have passed their checks before.
 
 use ch3_shim::Comm;
-use ch3_shim::collective::{Collective, Signature};
+use ch3_shim::collective::{CallKey, Collective};
 
 use crate::prelude::*;
 
@@ -28,26 +28,26 @@ impl Fingerprint {
     /// Runs the call again if it is known, and otherwise as `describe` says, once that has checked it.
     #[inline(always)]
     pub fn run(self, comm: &Comm, describe: impl FnOnce() -> Result<Collective>) -> Result<()> {
-        let signature = self.signature();
+        let key = self.key();
         // SAFETY: these checks were passed before, and the standard has the program lend its buffers to the call.
-        let repeated = signature.and_then(|known| unsafe { comm.repeat(known, self.send.cast(), self.receive.cast()) });
-        repeated.unwrap_or_else(|| run_anew(comm, signature, describe))
+        let repeated = key.and_then(|known| unsafe { comm.repeat(known, self.send.cast(), self.receive.cast()) });
+        repeated.unwrap_or_else(|| run_anew(comm, key, describe))
     }
 
     #[inline(always)]
-    fn signature(&self) -> Option<Signature> {
+    fn key(&self) -> Option<CallKey> {
         let (send, receive) = (self.send, self.receive.cast_const());
         let kinds = [send.is_null(), send == MPI_IN_PLACE, receive.is_null(), receive == MPI_IN_PLACE, send == receive];
         let mut words = self.words;
         words[0] = kinds.iter().fold(words[0], |word, &kind| word << 1 | u64::from(kind));
-        self.lasting.then_some(Signature(words))
+        self.lasting.then_some(CallKey(words))
     }
 }
 
 #[inline(never)]
-fn run_anew(comm: &Comm, signature: Option<Signature>, describe: impl FnOnce() -> Result<Collective>) -> Result<()> {
+fn run_anew(comm: &Comm, key: Option<CallKey>, describe: impl FnOnce() -> Result<Collective>) -> Result<()> {
     let collective = describe()?;
-    signature.map_or(Ok(()), |signature| collective.remember(comm, signature))?;
+    key.map_or(Ok(()), |key| collective.remember(comm, key))?;
     collective.run(comm)
 }
 

@@ -38,7 +38,7 @@ fn settle_any(world: &World, patience: Patience, handles: &[MPI_Request]) -> Res
     let (mut found, mut seen) = (Ok(Found::NoneDone), None);
     world.until(patience, |engine| {
         // A long list is looked through again only when something has happened.
-        if handles.len() <= SHORT_LIST || seen.replace(engine.completions()) != seen {
+        if handles.len() <= SHORT_LIST || seen.replace(engine.changes()) != seen {
             found = (|| {
                 let mut found = Found::NoneActive;
                 for (index, &handle) in handles.iter().enumerate() {

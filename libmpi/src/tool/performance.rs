@@ -21,12 +21,12 @@ pub(super) const VARIABLES: &[Variable] = &[
     Variable {
         name: "posted_recvq_length",
         meaning: "Receives that no message has matched yet.",
-        read: |engine| engine.queue_depths().0,
+        read: |engine| engine.posted_count(),
     },
     Variable {
         name: "unexpected_recvq_length",
         meaning: "Messages that no receive has matched yet.",
-        read: |engine| engine.queue_depths().1,
+        read: |engine| engine.unexpected_count(),
     },
 ];
 

@@ -1,6 +1,6 @@
 //! Cartesian topologies.
 
-use ch3_shim::topology::{Axis, Grid, Topology, balanced_factors};
+use ch3_shim::topology::{Axis, Grid, Topology, fill_dimensions};
 
 use super::{fill, map, topology};
 use crate::comm;
@@ -32,16 +32,8 @@ mpi_calls! {
     fn MPI_Dims_create(nnodes: c_int, ndims: c_int, dims: Out<c_int>) {
         ensure!(nnodes > 0, Arg, "nnodes is {nnodes}, which is not positive");
         let dims = dims.slice(dimension(ndims)?)?;
-        let mut rest = nnodes as u32;
-        for &given in dims.iter().filter(|&&given| given != 0) {
-            ensure!(rest.is_multiple_of(dimension(given)?), Dims, "the given dimensions do not divide {nnodes}");
-            rest /= given as u32;
-        }
-        let open: Vec<&mut c_int> = dims.iter_mut().filter(|given| **given == 0).collect();
-        let Some(factors) = balanced_factors(rest, open.len()) else {
-            fail!(Dims, "the given dimensions do not multiply to {nnodes}");
-        };
-        open.into_iter().zip(factors).for_each(|(place, factor)| *place = factor as c_int);
+        let given = dims.iter().map(|&given| dimension(given)).collect::<Result<Vec<_>>>()?;
+        dims.iter_mut().zip(fill_dimensions(nnodes as u32, &given)?).for_each(|(place, size)| *place = size as c_int);
         Ok(())
     }
 

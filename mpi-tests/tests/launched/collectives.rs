@@ -38,6 +38,11 @@ fn constructors_work_when_each_rank_has_other_contexts_free() {
 }
 
 #[test]
+fn what_is_under_way_outlives_a_communicators_handle() {
+    case("freed").succeeds();
+}
+
+#[test]
 fn bad_arguments_give_their_error_classes() {
     case("bad-input").succeeds();
 }

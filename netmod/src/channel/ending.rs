@@ -11,7 +11,7 @@ use crate::{
 
 impl Channel {
     /// Waits until every living rank has called it, closes each connection, and frees the devices and the service
-    /// thread.
+    /// thread. Finish your operations first: those that are left fail, or are cancelled.
     ///
     /// Once all have called it, peers have a second for each 100 ranks to confirm, but at least 10 seconds and at
     /// most 2 minutes. `NEMESIA_CLOSE_TIMEOUT` overrides that, and 0 there means no limit.

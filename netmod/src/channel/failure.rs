@@ -24,6 +24,7 @@ impl Channel {
 
     /// For a program that is about to end the job because a peer has failed: gives the control plane a few seconds
     /// to do that, so that one rank speaks rather than each. It returns if the job goes on. Do not hold the lock.
+    #[doc(hidden)]
     pub fn await_verdict(&self) {
         if self.plane().is_some() && !self.control().survives.load(SeqCst) {
             std::thread::sleep(LONGEST_VERDICT);

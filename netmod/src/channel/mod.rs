@@ -8,6 +8,7 @@ mod request;
 mod startup;
 
 use std::{
+    panic::AssertUnwindSafe,
     sync::{Arc, Mutex, PoisonError, atomic::AtomicBool},
     thread::JoinHandle,
 };
@@ -40,7 +41,6 @@ impl Shared {
         self.runtime.stop();
         let thread = self.service_thread.lock().unwrap_or_else(PoisonError::into_inner).take();
         if let Some(thread) = thread.filter(|thread| thread.thread().id() != std::thread::current().id()) {
-            // Its panic has been printed already.
             let _ = thread.join();
         }
     }
@@ -88,7 +88,12 @@ impl Channel {
         });
         let served = Self { shared: shared.clone(), _owner: None };
         control::supervise(&served);
-        let thread = runtime::spawn_without_signals("nemesia", move || runtime::serve(&served));
+        let thread = runtime::spawn_without_signals("nemesia", move || {
+            // Without this thread every sleeping wait would hang, and say nothing.
+            if std::panic::catch_unwind(AssertUnwindSafe(|| runtime::serve(&served))).is_err() {
+                std::process::abort();
+            }
+        });
         *shared.service_thread.lock().unwrap_or_else(PoisonError::into_inner) =
             Some(thread.map_err(Error::system("start the service thread"))?);
         if crowded {
@@ -146,7 +151,7 @@ impl Channel {
     }
 
     /// What does [`wake_services`](Self::wake_services) without keeping the channel alive, for a handler to keep.
-    pub fn service_waker(&self) -> impl Fn() + Send + Sync + Clone + use<> {
+    pub(crate) fn service_waker(&self) -> impl Fn() + Send + Sync + Clone + use<> {
         let shared = Arc::downgrade(&self.shared);
         move || {
             if let Some(shared) = shared.upgrade() {

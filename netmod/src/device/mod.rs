@@ -43,6 +43,7 @@ pub enum Link {
 /// A device's answer to a send. A broken peer's packets are `Full` until a poll reports the failure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]
+#[non_exhaustive]
 pub enum Posted {
     /// Accepted, and it needs nothing more from this process.
     Sent,
@@ -67,6 +68,7 @@ pub enum Wake {
 
 /// Whether the process may stop polling a device.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Sleep {
     /// No: poll again.
     NotYet,
@@ -118,12 +120,18 @@ pub trait Device: Send {
     fn poll(&mut self, inbox: &mut dyn Inbox) -> bool;
 
     /// Gets ready for `peer`'s bulk transfer straight into `region`. With `false` the bytes come as packets.
-    fn expect_bulk(&mut self, _peer: Rank, _token: BulkToken, _region: Region) -> bool {
+    ///
+    /// # Safety
+    /// `region` must stay valid for as long as [`Region`] says, counted on this very device.
+    unsafe fn expect_bulk(&mut self, _peer: Rank, _token: BulkToken, _region: Region) -> bool {
         false
     }
 
     /// Starts the transfer that `peer`'s device expects under `token`.
-    fn send_bulk(&mut self, _peer: Rank, _token: BulkToken, _region: Region) -> Posted {
+    ///
+    /// # Safety
+    /// As for [`expect_bulk`](Self::expect_bulk).
+    unsafe fn send_bulk(&mut self, _peer: Rank, _token: BulkToken, _region: Region) -> Posted {
         Posted::Full
     }
 
@@ -141,4 +149,17 @@ pub trait Device: Send {
 
     /// Clears the descriptor, asks to be woken, and then makes sure that nothing has arrived meanwhile.
     fn prepare_sleep(&mut self, wake: Wake) -> Sleep;
+}
+
+/// For the protocols, which keep an operation's buffer until its device has reported the transfer or abandoned the peer.
+impl dyn Device + '_ {
+    pub(crate) fn lend_to_receive(&mut self, peer: Rank, token: BulkToken, region: Region) -> bool {
+        // SAFETY: the operation keeps the region valid.
+        unsafe { self.expect_bulk(peer, token, region) }
+    }
+
+    pub(crate) fn lend_to_send(&mut self, peer: Rank, token: BulkToken, region: Region) -> Posted {
+        // SAFETY: the operation keeps the region valid.
+        unsafe { self.send_bulk(peer, token, region) }
+    }
 }

@@ -192,11 +192,11 @@ impl Device for Simulated {
         !due.is_empty()
     }
 
-    fn expect_bulk(&mut self, peer: Rank, token: BulkToken, region: Region) -> bool {
+    unsafe fn expect_bulk(&mut self, peer: Rank, token: BulkToken, region: Region) -> bool {
         self.network.world().conditions.bulk && self.expected.insert((peer, token), region).is_none()
     }
 
-    fn send_bulk(&mut self, peer: Rank, token: BulkToken, region: Region) -> Posted {
+    unsafe fn send_bulk(&mut self, peer: Rank, token: BulkToken, region: Region) -> Posted {
         let mut world = self.network.world();
         if world.is_blocked(self.rank, peer) {
             return Posted::Full;

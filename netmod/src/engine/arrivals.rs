@@ -56,12 +56,12 @@ impl Arrivals {
             }
             return true;
         }
-        let before = self.core.completions();
+        let before = self.core.changes();
         self.deliver(from, header, payload);
         while let Some((header, payload)) = self.next_held_back(from) {
             self.deliver(from, &header, &payload);
         }
-        self.core.completions() == before || self.core.queue_depths().0 != 0 || header.kind.0 >= Kind::FIRST_OPEN.0
+        self.core.changes() == before || self.core.posted_count() != 0 || header.kind.0 >= Kind::FIRST_OPEN.0
     }
 
     fn deliver(&mut self, from: Rank, header: &Header, payload: &[u8]) {

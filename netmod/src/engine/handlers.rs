@@ -1,50 +1,12 @@
 //! The handler table: which code gets each kind of packet.
 #![forbid(unsafe_code)]
 
-use std::{any::Any, fmt, marker::PhantomData};
+use std::any::Any;
 
 use crate::{
-    Core, Error, ErrorKind, Kind, Malformed, OpId, Packet, Rank, Result, VcEvent,
+    Core, Error, ErrorKind, Handler, HandlerId, Kind, Malformed, OpId, Packet, Rank, Result, VcEvent,
     protocol::{Cancels, Closes, Credits, EagerPieces, Rendezvous},
 };
-
-/// Code that plugs into the channel.
-///
-/// Its calls run under the engine's lock, on whichever thread makes progress, the service thread included. They must
-/// not block, and must not lock the channel.
-pub trait Handler: Any + Send {
-    /// A packet of one of its kinds has come, after all that `from` sent before it. An error fails that connection.
-    fn on_packet(&mut self, core: &mut Core, from: Rank, packet: Packet<'_>) -> Result<(), Malformed>;
-
-    /// A connection has changed. If it is over, the operations on it have failed already.
-    fn on_vc_event(&mut self, _core: &mut Core, _peer: Rank, _event: VcEvent) {}
-
-    /// An operation that [`Core::notify`] left to this handler is done, and is the handler's to finish.
-    fn on_complete(&mut self, _core: &mut Core, _op: OpId) {}
-}
-
-/// Names a registered handler of type `H`.
-pub struct HandlerId<H>(u8, PhantomData<fn() -> H>);
-
-impl<H> HandlerId<H> {
-    pub(crate) fn slot(self) -> u8 {
-        self.0
-    }
-}
-
-impl<H> Clone for HandlerId<H> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<H> Copy for HandlerId<H> {}
-
-impl<H> fmt::Debug for HandlerId<H> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "HandlerId({})", self.0)
-    }
-}
 
 const NOBODY: u8 = u8::MAX;
 /// How many packets may wait for a handler that this rank registers later than their sender did.
@@ -93,7 +55,7 @@ impl Handlers {
         if self.slots.len() == usize::from(NOBODY) {
             return Err(Error::new(ErrorKind::InvalidArgument, "the handler table is full"));
         }
-        let id = HandlerId(self.slots.len() as u8, PhantomData);
+        let id = HandlerId::in_slot(self.slots.len() as u8);
         self.install(kinds, Box::new(make(id)));
         Ok(id)
     }
@@ -106,7 +68,7 @@ impl Handlers {
     }
 
     pub fn get<H: Handler>(&mut self, id: HandlerId<H>) -> &mut H {
-        let handler: &mut dyn Any = self.slots[usize::from(id.0)].as_mut();
+        let handler: &mut dyn Any = self.slots[usize::from(id.slot())].as_mut();
         handler.downcast_mut().expect("a handler's id is used with the engine that gave it")
     }
 

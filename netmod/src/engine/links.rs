@@ -13,7 +13,7 @@ impl Engine {
     /// # Panics
     /// If there is no such rank.
     pub fn connect(&mut self, peer: Rank) {
-        assert!(peer.0 < self.size(), "there is no rank {peer} among {}", self.size());
+        self.assert_exists(peer);
         if !self.vc_state(peer).is_over() {
             self.lane_to(peer);
         }
@@ -24,15 +24,19 @@ impl Engine {
         self.on_slow_connect = Some(Box::new(report));
     }
 
-    /// Closes the devices for good, and fails whatever still waits for a peer.
+    /// Closes the devices for good, fails whatever still waits for a peer, and cancels receives from any source.
     pub(crate) fn end_abruptly(&mut self, cause: Error) {
-        let awaited = self.pending().filter_map(|pending| match pending {
-            Pending::Receive { pattern, .. } => pattern.source,
-            _ => None,
-        });
-        for peer in Vec::from_iter(awaited.chain(self.vcs.peers())) {
-            self.fail_peer(peer, cause.clone());
+        let (mut awaited, mut from_anyone) = (self.vcs.peers(), Vec::new());
+        for pending in self.pending() {
+            if let Pending::Receive { op, pattern, .. } = pending {
+                match pattern.source {
+                    Some(peer) => awaited.push(peer),
+                    None => from_anyone.push(op),
+                }
+            }
         }
+        from_anyone.into_iter().for_each(|op| self.cancel(op));
+        awaited.into_iter().for_each(|peer| self.fail_peer(peer, cause.clone()));
         self.close_devices();
     }
 

@@ -14,10 +14,9 @@ use std::{
 };
 
 use arrivals::Arrivals;
-pub use handlers::{Handler, HandlerId};
 
 use crate::{
-    Buffer, Core, Kind, OpId, Rank, Result, SendMode, VcEvent,
+    Buffer, Core, Handler, HandlerId, Kind, OpId, Rank, Result, SendMode, VcEvent,
     device::{Device, DeviceSet, Payload, Posted},
     ids::Seq,
     packet::{Flags, Header},

@@ -96,7 +96,7 @@ impl Interface {
     ///
     /// # Errors
     /// If the named interface does not exist.
-    pub fn within_host(settings: &Settings) -> Result<Self, InterfaceError> {
+    pub(crate) fn within_host(settings: &Settings) -> Result<Self, InterfaceError> {
         match wanted(settings) {
             None => Ok(Self::loopback()),
             Some(_) => Survey::take(settings).map(|survey| survey.likeliest()),
@@ -183,11 +183,6 @@ impl Survey {
         };
         candidates.truncate(MAX_PUBLISHED);
         Ok(Self { stack, candidates, named_by_user })
-    }
-
-    /// The interfaces that a job on several hosts chooses among.
-    pub fn candidates(&self) -> &[Interface] {
-        &self.candidates
     }
 
     /// The best guess with nothing known of other hosts; loopback if there is no other.

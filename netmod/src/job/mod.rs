@@ -88,6 +88,7 @@ impl Job {
 
     /// Starts the next generation under the same launcher. Every rank must; each then publishes
     /// its addresses again and calls [`Job::fence`].
+    #[doc(hidden)]
     pub fn next_generation(&self) -> Result<Arc<Job>> {
         let member = Membership {
             launcher: self.launcher.clone(),
@@ -103,6 +104,7 @@ impl Job {
     ///
     /// `socket` leads to the new PMI-1 launcher. Give `None` if the restore put that socket at the
     /// number of [`Job::launcher_socket`], or if the job is one rank with no launcher.
+    #[doc(hidden)]
     pub fn after_restart(&self, socket: Option<OwnedFd>) -> Result<Arc<Job>> {
         self.launcher.retire();
         let inherited = || self.launcher_socket().map(|fd| fd.try_clone_to_owned());
@@ -212,7 +214,7 @@ impl Job {
     ///
     /// # Panics
     /// Before the first [`Job::fence`].
-    pub fn secret(&self) -> [u8; 16] {
+    pub(crate) fn secret(&self) -> [u8; 16] {
         *self.secret.get().expect("the fence brings the secret")
     }
 
@@ -267,6 +269,7 @@ impl Job {
     }
 
     /// Tells the launcher that this rank is ending in good order. Nothing can be looked up after.
+    #[doc(hidden)]
     pub fn finalize(&self) -> Result<()> {
         Ok(self.launcher.finalize()?)
     }

@@ -40,13 +40,6 @@ pub struct EntryKey {
     ticket: Ticket,
 }
 
-impl EntryKey {
-    /// The list that the entry was appended to.
-    pub fn list(self) -> List {
-        self.list
-    }
-}
-
 /// Names an unexpected header. Once the header is removed, the key finds nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct HeaderKey(Ticket);

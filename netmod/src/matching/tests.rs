@@ -20,7 +20,7 @@ impl Pair {
         if step.is_multiple_of(2) {
             let list = if step == 0 { List::Overflow } else { List::Priority };
             let key = self.portal.append_to(list, pattern, serial);
-            let priority = self.entries.partition_point(|e| e.0.list() == List::Priority);
+            let priority = self.entries.partition_point(|e| e.0.list == List::Priority);
             let end = if list == List::Priority { priority } else { self.entries.len() };
             self.entries.insert(end, (key, pattern, serial));
             self.entry_keys.push(key);
@@ -37,7 +37,7 @@ impl Pair {
         let header = self.headers.iter().position(|h| pattern.matches(h.1, h.2));
         match step {
             0 | 1 => {
-                let mut priority = self.entries.iter().filter(|e| e.0.list() == List::Priority);
+                let mut priority = self.entries.iter().filter(|e| e.0.list == List::Priority);
                 let at = priority.position(|e| e.1.matches(source, bits));
                 assert_eq!(self.portal.take_entry(source, bits), at.map(|at| self.entries.remove(at).2));
             }

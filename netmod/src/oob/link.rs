@@ -45,6 +45,11 @@ impl Link {
         self.queued_bytes + frame.wire_len() <= MAX_QUEUED
     }
 
+    /// Nemesia's own broadcasts are short and few, and an abort must get past a user's flood.
+    pub fn takes_broadcast(&self, frame: &Frame) -> bool {
+        self.has_room_for(frame) || (frame.tag.is_reserved() && self.queued_bytes < 2 * MAX_QUEUED)
+    }
+
     pub fn is_ready_to_send(&self) -> bool {
         self.state == State::Up && !self.queue.is_empty()
     }

@@ -12,6 +12,7 @@ mod frame;
 mod link;
 mod plane;
 mod router;
+#[doc(hidden)]
 pub mod sim;
 mod socket;
 mod sums;
@@ -38,15 +39,30 @@ pub const MAX_QUEUED: usize = 4 << 20;
 /// The children of a rank in a whole tree.
 const RADIX: u32 = 32;
 
-/// Selects a message's listener. 0 is invalid, 1 to 15 are the channel's own, 16 to 31 the checkpoint's, and those
-/// from [`Tag::FIRST_USER`] on are free.
+/// Selects a message's listener.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Tag(pub u16);
+pub struct Tag(pub(crate) u16);
 
 impl Tag {
     const NONE: Self = Self(0);
     /// The first tag that no part of Nemesia uses.
     pub const FIRST_USER: Self = Self(64);
+
+    /// The tag with this number.
+    ///
+    /// # Panics
+    /// If it is below 64: 0 is invalid, 1 to 15 are the channel's own, and the rest are kept for Nemesia's other parts.
+    pub const fn new(number: u16) -> Self {
+        assert!(number >= Self::FIRST_USER.0, "control tags below 64 are Nemesia's own");
+        Self(number)
+    }
+
+    /// One of the checkpoint's tags, 16 to 31.
+    #[doc(hidden)]
+    pub const fn of_checkpoints(number: u16) -> Self {
+        assert!(number >= 16 && number < 32);
+        Self(number)
+    }
 
     fn is_reserved(self) -> bool {
         self != Self::NONE && self < Self::FIRST_USER

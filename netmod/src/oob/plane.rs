@@ -11,7 +11,7 @@ use rustix::event::PollFlags;
 
 use super::driver::poller::{Poller, wait_for};
 use super::driver::{Doors, Driver};
-use super::frame::Kind;
+use super::frame::{Fate, Kind};
 use super::router::{Output, Router};
 use super::{Client, Event, MAX_MESSAGE, Replier, Tag};
 use crate::job::Job;
@@ -150,7 +150,7 @@ impl Plane {
     /// be delivered further on comes back as [`Event::Undelivered`]; one held by a rank as it dies is lost.
     ///
     /// # Errors
-    /// If the tag is 0, the message is over [`MAX_MESSAGE`], `to` is no living rank, the first link's queue is full,
+    /// If the message is over [`MAX_MESSAGE`], `to` is no living rank, the first link's queue is full,
     /// or the plane is closed.
     pub fn post(&self, to: Rank, tag: Tag, parts: &[&[u8]]) -> Result<()> {
         let payload = gather(tag, parts)?;
@@ -194,17 +194,20 @@ impl Plane {
         self.drive(|driver| driver.router.send_direct(to, tag, payload))
     }
 
-    /// Sends to every rank, this one included. If a rank dies meanwhile, some may miss the message.
+    /// Sends to every rank, this one included. Some may miss the message if a rank dies meanwhile, or a queue further
+    /// on is full.
     ///
     /// # Errors
-    /// If the tag is 0, the message is over [`MAX_MESSAGE`], or the plane is closed.
+    /// If the message is over [`MAX_MESSAGE`], the queue to a neighbour is full, or the plane is closed.
     pub fn broadcast(&self, tag: Tag, parts: &[&[u8]]) -> Result<()> {
         let payload = gather(tag, parts)?;
-        self.drive(|driver| driver.router.broadcast(tag, payload))
+        self.drive(|driver| driver.router.broadcast(tag, payload))?.or_else(|peer| Fate::QueueFull.into_result(peer))
     }
 
     /// Gives this rank's `values` to a round, whose totals come as [`Event::Sum`] once every living rank has given
     /// its own. All survivors get the same totals, whoever dies. With no values it is a barrier.
+    ///
+    /// A tag has one round at a time: giving to a later one gives up this rank's part in an unfinished one.
     ///
     /// # Errors
     /// If `round` is no higher than this rank's last on the tag, the values are too many for a message, or the
@@ -243,12 +246,14 @@ impl Plane {
     }
 
     /// Takes a command's connection out of the plane, so that it outlives a suspension.
+    #[doc(hidden)]
     pub fn detach(&self, client: Client) -> Option<Replier> {
         self.drive(|driver| driver.detach(client)).ok().flatten().map(Replier::new)
     }
 
     /// Closes every socket, after telling the neighbours not to take that for death until `limit` has passed. Every
     /// rank must, and the channel's rejoining then opens the plane again. Listeners stay.
+    #[doc(hidden)]
     pub fn suspend(&self, limit: Duration) {
         self.shut(|router| router.announce_suspension(limit), Driver::is_flushed);
     }

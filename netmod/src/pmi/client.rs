@@ -5,6 +5,7 @@ use std::net::TcpStream;
 use std::os::fd::{AsFd, BorrowedFd, FromRawFd, OwnedFd, RawFd};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::{FdFlags, fcntl_getfd, fcntl_setfd, retry_on_intr};
@@ -121,9 +122,12 @@ impl Client {
 
     /// A fence that a dead rank never entered would last for ever.
     fn await_fence(&self) -> Result<(), LaunchError> {
+        let mut death_heard_at: Option<Instant> = None;
         loop {
-            let is_doomed = death_signal::take();
-            match poll(&mut [PollFd::new(&self.socket, PollFlags::IN)], Some(&FENCE_CHECK)) {
+            death_heard_at = death_heard_at.or_else(|| death_signal::take().then(Instant::now));
+            let is_doomed = death_heard_at.is_some_and(|time| time.elapsed().as_secs() >= FENCE_CHECK.tv_sec as u64);
+            let limit = if is_doomed { Timespec::default() } else { FENCE_CHECK };
+            match poll(&mut [PollFd::new(&self.socket, PollFlags::IN)], Some(&limit)) {
                 Ok(0) if is_doomed => return Err(LaunchError::DeathInFence),
                 Ok(0) | Err(rustix::io::Errno::INTR) => {}
                 _ => return Ok(()),

@@ -56,7 +56,9 @@ fn parent(rank: Rank) -> Option<Rank> {
 
 impl Core {
     /// Starts closing the connection to `peer`. It is closed once both sides have sent all that they had queued.
+    /// Messages that are sent from then on fail.
     pub fn close(&mut self, peer: Rank) {
+        self.assert_exists(peer);
         let vc = self.vcs.entry(peer);
         if !vc.state.is_over() && vc.state != VcState::Closing {
             vc.state = VcState::Closing;
@@ -76,6 +78,10 @@ impl Core {
     pub fn begin_ending(&mut self) {
         if self.barrier.stage == Stage::Outside {
             self.barrier.stage = Stage::Gathering;
+            // A device sees a death only on a connection, and a dead child would never open one.
+            for child in self.children() {
+                self.enqueue_control(child, Kind::CREDIT, Flags::empty(), 0, 0);
+            }
             self.advance_barrier();
         }
     }

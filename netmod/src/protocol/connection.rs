@@ -26,6 +26,7 @@ impl Core {
     /// Keeps what is sent to `peer` in its queue, except [`send_past_pause`](Self::send_past_pause) and the rest of an
     /// eager message that has begun to leave.
     pub fn pause(&mut self, peer: Rank) {
+        self.assert_exists(peer);
         let vc = self.vcs.entry(peer);
         vc.paused_by_name = true;
         vc.refresh();
@@ -33,6 +34,7 @@ impl Core {
 
     /// Lets `peer`'s queue flow again.
     pub fn resume(&mut self, peer: Rank) {
+        self.assert_exists(peer);
         let vc = self.vcs.entry(peer);
         (vc.paused_by_name, vc.paused_as_new) = (false, false);
         self.reconsider(peer);
@@ -40,6 +42,7 @@ impl Core {
 
     /// While `on`, every connection that was inactive when it was turned on is paused, whoever opens it. Turning it off
     /// resumes those, unless [`pause`](Self::pause) named them too.
+    #[doc(hidden)]
     pub fn pause_new(&mut self, on: bool) {
         self.pausing_new = on;
         if !on {
@@ -63,6 +66,7 @@ impl Core {
     /// Gives up on `peer`. Its operations fail, what it sends is dropped, and handlers hear of it. Messages of its that
     /// have arrived whole can still be received.
     pub fn fail_peer(&mut self, peer: Rank, cause: Error) {
+        self.assert_exists(peer);
         self.end(peer, VcState::Failed, VcEvent::Failed, cause);
     }
 
@@ -94,7 +98,7 @@ impl Core {
 
     /// Drops all that is known of `peer`, so that its rank can be given to another. Call it once handlers have heard
     /// that the connection is over; before then it does nothing.
-    pub fn forget(&mut self, peer: Rank) {
+    pub(crate) fn forget(&mut self, peer: Rank) {
         let unheard = self.notices.iter().any(|notice| matches!(notice, Notice::Vc(about, _) if *about == peer));
         if !unheard && self.endings.remove(&peer).is_some() {
             let from_peer = crate::Pattern { source: Some(peer), bits: 0, ignore: u64::MAX };

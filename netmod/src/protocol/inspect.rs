@@ -73,6 +73,7 @@ pub struct VcInfo {
 /// See [`Core::bulk_counts`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct BulkCounts {
     /// Transfers handed to a device, ever.
     pub started: u64,
@@ -95,9 +96,14 @@ impl Core {
         })
     }
 
-    /// How many receives wait for a message, and how many messages for a receive.
-    pub fn queue_depths(&self) -> (usize, usize) {
-        (self.portal.entry_count(), self.portal.header_count())
+    /// How many receives wait for a message.
+    pub fn posted_count(&self) -> usize {
+        self.portal.entry_count()
+    }
+
+    /// How many messages wait for a receive.
+    pub fn unexpected_count(&self) -> usize {
+        self.portal.header_count()
     }
 
     /// Every pending send, receive and unexpected message.

@@ -9,6 +9,7 @@ mod close;
 mod connection;
 mod credit;
 mod eager;
+mod handler;
 mod inspect;
 mod op;
 mod operations;
@@ -26,6 +27,7 @@ pub(crate) use cancel::Cancels;
 pub(crate) use close::Closes;
 pub(crate) use credit::{Credits, charge};
 pub(crate) use eager::EagerPieces;
+pub use handler::{Handler, HandlerId};
 pub use inspect::{Awaited, BulkCounts, Pending, VcInfo};
 pub use op::{Completion, Envelope, OpId, Outcome};
 pub use receive::Claimed;
@@ -47,6 +49,8 @@ pub(crate) enum Notice {
 }
 
 /// One rank's matching lists, operations and virtual connections: all that a packet handler can reach.
+///
+/// A call that would change the connection to a rank that does not exist panics.
 pub struct Core {
     rank: Rank,
     size: u32,
@@ -115,7 +119,7 @@ impl Core {
 
     /// A count that rises whenever an operation completes, or anything else happens that a waiter may care for.
     #[inline]
-    pub fn completions(&self) -> u64 {
+    pub fn changes(&self) -> u64 {
         self.changes
     }
 
@@ -123,6 +127,10 @@ impl Core {
     #[inline]
     pub fn signal(&mut self) {
         self.changes += 1;
+    }
+
+    pub(crate) fn assert_exists(&self, peer: Rank) {
+        assert!(peer.0 < self.size, "there is no rank {peer} among {}", self.size);
     }
 
     fn notice(&mut self, notice: Notice) {

@@ -17,6 +17,7 @@ pub struct OpId {
 impl OpId {
     /// A small number that no other unfinished operation has. [`Core::op_at`](crate::Core::op_at) turns it back.
     #[inline]
+    #[doc(hidden)]
     pub fn index(self) -> u32 {
         self.index
     }
@@ -214,10 +215,9 @@ impl Ops {
     /// Frees the slot of an operation that is done.
     #[inline(always)]
     pub fn remove(&mut self, id: OpId) -> Completion {
-        let next = std::mem::replace(&mut self.free, id.index);
-        let op = &mut self[id];
+        let op = self.slots.get_mut(id.index as usize).filter(|op| op.generation == id.generation).expect(STALE);
         let outcome = op.outcome.expect("only an operation that is done can be finished");
-        op.vacate(next);
+        op.vacate(std::mem::replace(&mut self.free, id.index));
         Completion { envelope: op.envelope, outcome, buffer: std::mem::take(&mut op.buffer), note: op.note }
     }
 

@@ -20,6 +20,7 @@ impl Core {
     /// Whether all of `ops` can be finished. Make it a wait's whole condition or none of it: on a crowded host that
     /// wait sleeps through all but the last of the messages that they need.
     #[inline]
+    #[doc(hidden)]
     pub fn are_done(&mut self, ops: &[OpId]) -> bool {
         let (mut all, mut needed) = (true, 0);
         for &op in ops {
@@ -51,6 +52,7 @@ impl Core {
     /// [`op_at`](Self::op_at) and [`finish`](Self::finish) in one cheap step, for the usual case: the operation has
     /// succeeded, its buffer is borrowed, and its note has a bit of `mark`. In any other case nothing happens.
     #[inline(always)]
+    #[doc(hidden)]
     pub fn finish_success(&mut self, index: u32, mark: u64) -> Option<Envelope> {
         self.ops.remove_success(index, mark)
     }
@@ -77,8 +79,15 @@ impl Core {
         self.ops[op].note
     }
 
+    /// The notes of all operations that are yet to be finished.
+    #[doc(hidden)]
+    pub fn notes(&self) -> impl Iterator<Item = u64> {
+        self.ops.iter().filter(|(_, op)| op.after == After::Keep).map(|(_, op)| op.note)
+    }
+
     /// The operation with this [`index`](OpId::index), unless there is none or it was detached or left to a handler.
     #[inline]
+    #[doc(hidden)]
     pub fn op_at(&self, index: u32) -> Option<OpId> {
         self.ops.at(index).filter(|(_, op)| op.after == After::Keep).map(|(id, _)| id)
     }

@@ -22,6 +22,8 @@ const TURN: usize = 256 << 10;
 /// What a packet counts for in a turn, beyond its payload.
 const PACKET_COST: usize = 256;
 const SPARE_BACKLOGS: usize = 16;
+/// A queue of more entries than this comes of a flood.
+const LONG_QUEUE: usize = 1024;
 
 /// What one turn of a connection achieved.
 #[derive(Default)]
@@ -106,16 +108,20 @@ impl Core {
     /// Gives `peer`'s queue one turn, and lists it again if it has more that may leave.
     pub(crate) fn drain(&mut self, peer: Rank, device: &mut dyn Device) -> Drained {
         let mut outlet = Outlet { limits: device.limits(), device, peer, spent: 0, held: false };
+        let was_long = self.backlog(peer) > LONG_QUEUE;
         while self.may_send(peer) {
             if outlet.spent >= TURN || self.send_front(&mut outlet).is_none() {
                 self.list(peer);
                 break;
             }
         }
+        if was_long && outlet.spent > 0 {
+            self.signal();
+        }
         let vc = self.vcs.entry(peer);
         if vc.queued() == 0 {
             // A queue that a flood made long is not worth keeping.
-            let spare = vc.backlog.take().filter(|backlog| backlog.sends.capacity() <= 1024);
+            let spare = vc.backlog.take().filter(|backlog| backlog.sends.capacity() <= LONG_QUEUE);
             self.spare_backlogs.extend(spare.filter(|_| self.spare_backlogs.len() < SPARE_BACKLOGS));
             vc.refresh();
             self.close_if_agreed(peer);
@@ -170,7 +176,8 @@ impl Core {
                 if bulk == BulkPlan::Offered {
                     let region = op.buffer.region(total).filter(|region| !region.is_empty());
                     let token = BulkToken(id.index());
-                    let expected = region.is_some_and(|region| outlet.device.expect_bulk(outlet.peer, token, region));
+                    let expected =
+                        region.is_some_and(|region| outlet.device.lend_to_receive(outlet.peer, token, region));
                     bulk = if expected { BulkPlan::Expected } else { BulkPlan::No };
                     op.phase = Phase::Clearing { send, bulk };
                 }
@@ -180,7 +187,7 @@ impl Core {
             }
             Phase::Streaming { bits: receive, total, bulk: true, .. } if op.buffer.region(total).is_some() => {
                 let token = BulkToken(receive as u32);
-                let posted = outlet.device.send_bulk(outlet.peer, token, op.buffer.region(total)?);
+                let posted = outlet.device.lend_to_send(outlet.peer, token, op.buffer.region(total)?);
                 outlet.account(posted, 0)?;
                 op.phase = Phase::InBulk;
                 self.bulk.sending.insert((outlet.peer, token), id);

@@ -115,6 +115,7 @@ impl Core {
 
     /// How many bulk transfers this rank has started and received. They bypass a connection's order, so the network is
     /// empty only when the two sums over all ranks agree and nothing is `sending`.
+    #[doc(hidden)]
     pub fn bulk_counts(&self) -> BulkCounts {
         BulkCounts { started: self.bulk.started, landed: self.bulk.landed, sending: self.bulk.sending.len() }
     }

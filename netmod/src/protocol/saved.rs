@@ -10,6 +10,7 @@ use crate::{Rank, ids::Seq, vc::Outgoing};
 /// A message that was sent and not received.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct SavedMessage {
     /// Its sender.
     pub source: Rank,
@@ -36,6 +37,7 @@ fn order(seq: Seq) -> u64 {
 impl Core {
     /// Copies the unmatched messages whose bytes are at this rank: unexpected ones, and sends that are announced or
     /// queued. While the network is empty, each unmatched message of the job is in exactly one rank's copy.
+    #[doc(hidden)]
     pub fn export_messages(&mut self) -> Vec<SavedMessage> {
         let destination = self.rank;
         let mut saved: Vec<_> = (self.portal.headers())
@@ -72,6 +74,7 @@ impl Core {
     }
 
     /// Takes in a saved message as if it had just arrived. Import all of them, in order, before anything else can.
+    #[doc(hidden)]
     pub fn import_message(&mut self, source: Rank, bits: u64, payload: Vec<u8>) {
         let envelope = Envelope { source, bits, len: payload.len() };
         let seq = Seq(IMPORTED | self.changes);

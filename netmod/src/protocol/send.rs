@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::{Core, Envelope, OpId, Outcome, op::Phase};
 use crate::{
-    Buffer, Kind, MAX_PAYLOAD, Packet, Rank,
+    Buffer, Kind, MAX_PAYLOAD, Packet, Rank, VcState,
     ids::Seq,
     packet::{Flags, Header},
     vc::{Backlog, Outgoing},
@@ -22,12 +22,14 @@ pub enum SendMode {
 }
 
 impl Core {
-    /// Queues a message. It is how a handler sends one; [`Engine::send`](crate::Engine::send) is quicker.
-    ///
-    /// # Panics
-    /// If there is no such rank.
-    pub fn queue_send(&mut self, peer: Rank, bits: u64, buffer: Buffer, mode: SendMode) -> OpId {
-        self.start(peer, bits, buffer, Phase::Queued { synchronous: mode == SendMode::Synchronous })
+    /// Queues a message.
+    pub(crate) fn queue_send(&mut self, peer: Rank, bits: u64, buffer: Buffer, mode: SendMode) -> OpId {
+        let phase = Phase::Queued { synchronous: mode == SendMode::Synchronous };
+        if self.vcs.get(peer).is_some_and(|vc| vc.state == VcState::Closing) {
+            // The peer takes nothing after our close, so this waits outside the queue, and fails with the connection.
+            return self.ops.insert(phase, Envelope { source: peer, bits, len: buffer.len() }, buffer).0;
+        }
+        self.start(peer, bits, buffer, phase)
     }
 
     /// Queues a packet, behind all that was queued for `peer` before. It is dropped if the connection is over.
@@ -35,12 +37,7 @@ impl Core {
     /// # Panics
     /// If there is no such rank, the payload is over [`MAX_PAYLOAD`], or the kind is one of the channel's own.
     pub fn send_packet(&mut self, peer: Rank, packet: Packet<'_>) {
-        self.send_packet_parts(peer, packet, &[]);
-    }
-
-    /// Like [`send_packet`](Self::send_packet), with `tail` added to the payload.
-    pub fn send_packet_parts(&mut self, peer: Rank, packet: Packet<'_>, tail: &[u8]) {
-        let packet = outgoing(packet, tail);
+        let packet = outgoing(packet);
         if let Some(backlog) = self.backlog_for(peer) {
             backlog.sends.push_back(packet);
         }
@@ -49,7 +46,7 @@ impl Core {
     /// Like [`send_packet`](Self::send_packet), but the packet leaves even if the connection is paused, and ahead of
     /// every message that has not begun to leave.
     pub fn send_past_pause(&mut self, peer: Rank, packet: Packet<'_>) {
-        let packet = outgoing(packet, &[]);
+        let packet = outgoing(packet);
         if let Some(backlog) = self.backlog_for(peer) {
             backlog.past_pause.push_back(packet);
         }
@@ -63,7 +60,8 @@ impl Core {
         self.start(peer, bits, buffer, phase)
     }
 
-    /// How many packets and messages wait in `peer`'s queue.
+    /// How many packets and messages wait in `peer`'s queue. Waiting threads hear of it whenever a queue of over 1,024
+    /// shrinks.
     pub fn backlog(&self, peer: Rank) -> usize {
         self.vcs.get(peer).map_or(0, |vc| vc.queued())
     }
@@ -105,7 +103,7 @@ impl Core {
 
     /// The queue to `peer`, which is listed for draining; `None` if the connection is over.
     fn backlog_for(&mut self, peer: Rank) -> Option<&mut Backlog> {
-        assert!(peer.0 < self.size, "there is no rank {peer} among {}", self.size);
+        self.assert_exists(peer);
         if self.vcs.entry(peer).state.is_over() {
             return None;
         }
@@ -127,12 +125,10 @@ fn assert_open(kind: Kind) {
     assert!(kind.0 >= Kind::FIRST_OPEN.0, "packet kind {} is the channel's own", kind.0);
 }
 
-fn outgoing(packet: Packet<'_>, tail: &[u8]) -> Outgoing {
-    let len = packet.payload.len() + tail.len();
+fn outgoing(packet: Packet<'_>) -> Outgoing {
+    let len = packet.payload.len();
     assert!(len <= MAX_PAYLOAD, "a packet's payload is at most {MAX_PAYLOAD} bytes, not {len}");
     assert_open(packet.kind);
-    let mut payload = SmallVec::with_capacity(len);
-    payload.extend_from_slice(packet.payload);
-    payload.extend_from_slice(tail);
+    let payload = SmallVec::from_slice(packet.payload);
     Outgoing::Packet(Header::new(packet.kind, Flags::URGENT, packet.bits, packet.arg), payload)
 }

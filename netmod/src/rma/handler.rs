@@ -117,11 +117,6 @@ impl Rma {
         !self.transfers.face.lanes.contains_key(&(peer, key))
     }
 
-    /// Whether that holds for every region.
-    pub fn is_all_locally_complete(&self) -> bool {
-        self.transfers.face.lanes.is_empty()
-    }
-
     /// Starts an operation that is done once every earlier access to `peer` is complete at both ends.
     pub fn flush(&mut self, core: &mut Core, peer: Rank, key: Key) -> OpId {
         self.ask(core, (peer, key), wire::FLUSH, Role::Flush)

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Action, Key, Memory, Permissions, Rma, Target};
 use crate::device::sim::Network;
-use crate::transport::Bytes;
+use crate::rma::Bytes;
 use crate::{Core, Engine, Handler, Kind, Malformed, Packet, Rank, settings::Settings};
 
 /// The rank that is fed.

@@ -22,6 +22,11 @@ pub trait Memory: Send + Sync {
 
     /// Stores `from` at `offset`.
     fn write(&self, offset: u64, from: &[u8]);
+
+    /// A buffer that is those very bytes, if they lie in one run that outlives every access.
+    fn lend(&self, _offset: u64, _len: usize) -> Option<Buffer> {
+        None
+    }
 }
 
 /// A run of the caller's memory.
@@ -70,6 +75,11 @@ impl Memory for Span {
         // SAFETY: as in `read`.
         unsafe { std::ptr::copy_nonoverlapping(from.as_ptr(), self.at(offset, from.len()), from.len()) }
     }
+
+    fn lend(&self, offset: u64, len: usize) -> Option<Buffer> {
+        // SAFETY: `at` checked the range, which the contract of `new` keeps valid for the access that uses the buffer.
+        Some(unsafe { Buffer::borrowed(self.at(offset, len), len) })
+    }
 }
 
 impl Rma {
@@ -101,5 +111,5 @@ pub fn buffer_over(memory: Arc<dyn Memory>, offset: u64, len: usize) -> Buffer {
     }
 
     assert!(memory.holds(offset, len as u64));
-    Buffer::with_layout(len, Box::new(Part(memory, offset)))
+    memory.lend(offset, len).unwrap_or_else(|| Buffer::with_layout(len, Box::new(Part(memory, offset))))
 }

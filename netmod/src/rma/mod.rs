@@ -9,6 +9,7 @@
 
 mod access;
 mod attached;
+mod bytes;
 mod handler;
 #[cfg(any(test, fuzzing))]
 pub mod hostile;
@@ -24,6 +25,7 @@ mod transfers;
 mod wire;
 
 pub use access::{Access, Action, Face, Grant, Key, Receipt, Refusal, Target, Verb};
+pub(crate) use bytes::Bytes;
 pub use handler::Rma;
 pub use locks::Lock;
 pub use memory::{Memory, Span, buffer_over};

@@ -6,7 +6,7 @@ use std::{ops::Range, sync::Arc};
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
 
 use super::Memory;
-use crate::Layout;
+use crate::{Buffer, Layout};
 
 /// The most runs in one access. A target holds at most this many, of 32 bytes each, for each peer.
 pub const MAX_RUNS: usize = 1 << 20;
@@ -69,6 +69,12 @@ pub(super) struct Place {
 }
 
 impl Place {
+    /// Its first `len` bytes, to be read as they leave.
+    pub fn into_buffer(self, len: usize) -> Buffer {
+        let lent = if self.runs.is_empty() { self.memory.lend(self.offset, len) } else { None };
+        lent.unwrap_or_else(|| Buffer::with_layout(len, Box::new(self)))
+    }
+
     #[inline]
     pub fn read(&mut self, into: &mut [u8]) {
         self.walk(into.len(), |memory, at, share| memory.read(at, &mut into[share]));

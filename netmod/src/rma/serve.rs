@@ -9,7 +9,7 @@ use super::transfers::Stream;
 use super::wire::{self, Head, MAX_ELEMENT, MAX_INLINE, MAX_LABEL, Verdict};
 use super::{Access, Face, Key, MAX_RUNS, Receipt, Refusal, Run, Target, Transfers, Verb};
 use crate::arithmetic::Kernel;
-use crate::{Buffer, Core, Malformed, Packet, Rank};
+use crate::{Core, Malformed, Packet, Rank};
 
 /// What a peer has begun to send.
 pub(super) enum Inbound<T> {
@@ -144,7 +144,7 @@ impl<F: Face> Transfers<F> {
         };
         let len = if verb.reads() { receipt.len as usize } else { 0 };
         if len > MAX_INLINE && verb == Verb::Get {
-            let op = core.stream(peer, wire::RESULT, token.into(), Buffer::with_layout(len, Box::new(place)));
+            let op = core.stream(peer, wire::RESULT, token.into(), place.into_buffer(len));
             self.follow(core, op, Stream::Result(ticket));
             return self.send_answer(core, peer, token, Ok(receipt), 0);
         }

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use super::*;
 use crate::arithmetic::{Kernel, Operation, Scalar};
 use crate::device::sim::Network;
-use crate::transport::Bytes;
+use crate::rma::Bytes;
 use crate::{Buffer, Core, Engine, ErrorKind, HandlerId, OpId, Rank, settings::Settings};
 
 const HOME: Rank = Rank(0);
@@ -53,7 +53,7 @@ impl World {
     fn access(&mut self, rank: usize, target: Target<'_>, action: Action<'_>) -> Result<(), Refusal> {
         self.at(rank, |rma, core| rma.post(core, &target, action)).unwrap();
         let outcome = self.run(rank, |rma, core| rma.flush(core, HOME, target.key));
-        assert!(self.at(rank, |rma, _| rma.is_all_locally_complete()));
+        assert!(self.at(rank, |rma, _| rma.is_locally_complete(HOME, target.key)));
         outcome
     }
 

@@ -33,8 +33,8 @@ impl Runtime {
             state.engine.settle();
         }
         self.set_unfinished(state, state.engine.is_unfinished());
-        if state.sleepers != 0 && state.slept_at != state.engine.completions() {
-            state.slept_at = state.engine.completions();
+        if state.sleepers != 0 && state.slept_at != state.engine.changes() {
+            state.slept_at = state.engine.changes();
             if let Some(shm) = state.engine.devices().shm_alone().filter(|_| state.dozing) {
                 shm.rouse();
             }
@@ -65,7 +65,7 @@ impl Guard<'_> {
     }
 
     /// The threads that have been waiting for more than a moment.
-    pub fn waiters(&self) -> impl Iterator<Item = &Waiter> {
+    pub(crate) fn waiters(&self) -> impl Iterator<Item = &Waiter> {
         self.state.waiters.iter().map(|(_, waiter)| waiter)
     }
 

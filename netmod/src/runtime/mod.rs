@@ -20,8 +20,9 @@ pub use guard::Guard;
 use rustix::event::EventfdFlags;
 pub use service::Service;
 pub(crate) use service::serve;
-pub(crate) use system::{spawn_without_signals, stop_preempting};
-pub use wait::Waiter;
+pub use system::spawn_without_signals;
+pub(crate) use system::stop_preempting;
+use wait::Waiter;
 
 use crate::{Engine, Error, Result};
 

@@ -19,7 +19,7 @@ pub(crate) fn stop_preempting() {
 }
 
 /// Starts a thread on which no signal handler of the application's ever runs.
-pub(crate) fn spawn_without_signals(name: &str, work: impl FnOnce() + Send + 'static) -> io::Result<JoinHandle<()>> {
+pub fn spawn_without_signals(name: &str, work: impl FnOnce() + Send + 'static) -> io::Result<JoinHandle<()>> {
     let (mut all, mut before) = (MaybeUninit::uninit(), MaybeUninit::uninit());
     // SAFETY: each set is filled before it is read. A new thread inherits the mask of the one that starts it.
     unsafe {

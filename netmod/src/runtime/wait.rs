@@ -24,8 +24,7 @@ const NUDGE_AFTER: Duration = Duration::from_micros(500);
 
 /// A thread that is waiting.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Waiter {
+pub(crate) struct Waiter {
     /// What [`Guard::name_call`] was given, or nothing.
     pub call: &'static str,
     /// When the wait began.
@@ -54,7 +53,7 @@ impl Guard<'_> {
 
     /// Makes progress until `done`. Other threads may use the channel between its calls.
     ///
-    /// A sleeping thread looks again only when [`completions`](crate::Core::completions) has moved, so whoever changes
+    /// A sleeping thread looks again only when [`changes`](crate::Core::changes) has moved, so whoever changes
     /// something else that `done` reads must [`signal`](crate::Core::signal).
     #[inline(always)]
     pub fn wait_until(&mut self, done: impl FnMut(&mut Engine) -> bool) {
@@ -165,7 +164,7 @@ impl Guard<'_> {
         }
         let needed = self.messages_needed;
         let doze = self.devices().shm_alone()?.lie_down(needed)?;
-        (self.state.sleepers, self.state.slept_at, self.state.dozing) = (1, self.completions(), true);
+        (self.state.sleepers, self.state.slept_at, self.state.dozing) = (1, self.changes(), true);
         self.state.unlocked(|| doze.until_disturbed(LONGEST_DOZE));
         (self.state.sleepers, self.state.dozing) = (self.state.sleepers - 1, false);
         if let Some(shm) = self.devices().shm_alone() {
@@ -176,9 +175,9 @@ impl Guard<'_> {
 
     /// Leaves the devices to the service thread until something changes.
     fn sleep(&mut self, limit: Option<Duration>) {
-        let (runtime, before) = (self.runtime, self.completions());
+        let (runtime, before) = (self.runtime, self.changes());
         runtime.hand_over(&mut self.state);
-        if self.completions() != before {
+        if self.changes() != before {
             return;
         }
         (self.state.sleepers, self.state.slept_at) = (self.state.sleepers + 1, before);

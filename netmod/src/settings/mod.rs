@@ -22,7 +22,7 @@ mod value;
 use std::ffi::OsStr;
 
 pub use table::Settings;
-pub use value::{DeviceKind, Devices, parse_duration};
+pub use value::{DeviceKind, Devices, parse_duration, parse_path};
 
 const PREFIX: &str = "NEMESIA_";
 /// The longest value, in bytes: that of the longest path.

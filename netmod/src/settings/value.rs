@@ -46,19 +46,6 @@ impl Value for usize {
     }
 }
 
-/// In the table, `u32` is a count.
-impl Value for u32 {
-    const FORM: &'static str = "a whole number";
-
-    fn parse(text: &str) -> Option<Self> {
-        text.parse().ok()
-    }
-
-    fn show(&self) -> String {
-        self.to_string()
-    }
-}
-
 impl Value for NonZeroU32 {
     const FORM: &'static str = "a whole number, 1 or more";
 
@@ -68,22 +55,6 @@ impl Value for NonZeroU32 {
 
     fn show(&self) -> String {
         self.to_string()
-    }
-}
-
-impl Value for bool {
-    const FORM: &'static str = "on or off (also yes or no, true or false, 1 or 0)";
-
-    fn parse(text: &str) -> Option<Self> {
-        match text.to_ascii_lowercase().as_str() {
-            "on" | "yes" | "true" | "1" => Some(true),
-            "off" | "no" | "false" | "0" => Some(false),
-            _ => None,
-        }
-    }
-
-    fn show(&self) -> String {
-        if *self { "on" } else { "off" }.into()
     }
 }
 
@@ -126,11 +97,17 @@ impl Value for String {
     }
 }
 
+/// Reads a path as users type it. A shell leaves the `~` in `--option=~/path` as it is.
+pub fn parse_path(text: &str) -> PathBuf {
+    let below_home = std::path::Path::new(text).strip_prefix("~").ok();
+    below_home.zip(std::env::home_dir()).map_or_else(|| text.into(), |(rest, home)| home.join(rest))
+}
+
 impl Value for PathBuf {
     const FORM: &'static str = "a path";
 
     fn parse(text: &str) -> Option<Self> {
-        Some(text.into())
+        Some(parse_path(text))
     }
 
     fn show(&self) -> String {

@@ -128,6 +128,7 @@ pub(super) fn take(channel: &Channel) -> Report {
     (0..POLLS).take_while(|_| engine.progress()).count();
     let (snapshot, connections, all_connections) =
         (Snapshot::of(&engine), connections(&mut engine), engine.vcs().count());
+    let has_more_waits = engine.waiters().count() > MAX_WAITS;
     drop(engine);
 
     let vocabulary = channel.control().vocabulary.get().map_or(&Plain as &dyn Vocabulary, Box::as_ref);
@@ -155,12 +156,14 @@ pub(super) fn take(channel: &Channel) -> Report {
         }
         wait
     };
+    let others = || Wait { call: "further waits".into(), ..Wait::default() };
     let lists = [&snapshot.pending.sends, &snapshot.pending.receives, &snapshot.unexpected];
     Report {
         rank: channel.rank(),
         host: channel.job().host_name(channel.rank()),
         pid: std::process::id(),
-        waits: snapshot.waits.iter().map(wait).collect(),
+        // A wait that says nothing of what it is for keeps the others from passing for a deadlock.
+        waits: snapshot.waits.iter().map(wait).chain(has_more_waits.then(others)).collect(),
         omitted: lists.iter().map(|list| list.omitted).sum::<usize>() + all_connections - connections.len(),
         unexpected: incoming(&snapshot.unexpected),
         sends,

@@ -80,8 +80,9 @@ impl Service {
     }
 
     fn launch(&mut self, core: &mut Core, serial: u64) {
-        let Some(Stage::Operating { operation, .. }) = self.transfers.face.works.get(&serial) else { return };
-        let &Operation { rank, key, offset, kind, ref memory, local_offset, len, .. } = operation;
+        let Some(Stage::Operating { operation, .. }) = self.transfers.face.works.get_mut(&serial) else { return };
+        operation.flights += 1;
+        let &Operation { rank, key, offset, kind, ref memory, local_offset, len, .. } = &*operation;
         let buffer = buffer_over(memory.clone(), local_offset, len);
         let scalar = Scalar::U64;
         let words;
@@ -137,7 +138,9 @@ impl Service {
     }
 
     fn on_invite(&mut self, core: &mut Core, from: Rank, serial: u64) -> Result<(), Malformed> {
-        let is_ours = |operation: &Operation| operation.rank == from && operation.kind == OperationKind::Send;
+        let is_ours = |operation: &Operation| {
+            operation.rank == from && operation.kind == OperationKind::Send && operation.flights < 2
+        };
         match self.state().works.get(&serial) {
             Some(Stage::Operating { operation, .. }) if is_ours(operation) => self.launch(core, serial),
             _ => return Err(Malformed("an invitation quotes no send")),

@@ -3,9 +3,9 @@
 use super::handler::Service;
 use super::mailbox::Mailbox;
 use super::state::{Exposure, State};
-use super::{Bytes, Handle, Peer, Status, Url, Work};
+use super::{Handle, Peer, Status, Url, Work};
 use crate::rma::hostile::{FEEDER, VICTIM, assert_untouched, engines, play};
-use crate::rma::{Permissions, Refusal, Region};
+use crate::rma::{Bytes, Permissions, Refusal, Region};
 
 /// # Panics
 /// If `text` parses as a URL that does not survive being shown.

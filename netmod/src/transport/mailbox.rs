@@ -16,6 +16,8 @@ pub(super) type Letter = (Rank, u64);
 pub(super) struct Arrival {
     pub status: Status,
     pub slot: u32,
+    /// Its place in the order of arrival, which [`Mailbox::arrive`] gives it.
+    pub number: u64,
 }
 
 pub(super) struct Mailbox {
@@ -25,12 +27,24 @@ pub(super) struct Mailbox {
     /// Arrivals that no receive has been matched with, and the reverse. One of the two is empty.
     pub arrivals: VecDeque<Arrival>,
     pub receives: VecDeque<u64>,
+    arrived: u64,
 }
 
 impl Mailbox {
     pub fn new(slots: u32) -> Self {
         let (waiting, invited, arrivals, receives) = Default::default();
-        Self { free: (0..slots).rev().collect(), waiting, invited, arrivals, receives }
+        Self { free: (0..slots).rev().collect(), waiting, invited, arrivals, receives, arrived: 0 }
+    }
+
+    pub fn arrive(&mut self, arrival: Arrival) {
+        self.arrived += 1;
+        self.arrivals.push_back(Arrival { number: self.arrived, ..arrival });
+    }
+
+    /// Takes back an arrival whose receive was given up.
+    pub fn put_back(&mut self, arrival: Arrival) {
+        let place = self.arrivals.partition_point(|other| other.number < arrival.number);
+        self.arrivals.insert(place, arrival);
     }
 
     /// The slot that was set aside for `letter`, if any was.

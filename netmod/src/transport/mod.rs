@@ -37,15 +37,13 @@ mod wait;
 
 pub use endpoint::Endpoint;
 pub use names::{Allow, Handle, Peer, Status, Work};
-#[cfg(any(test, fuzzing))]
-pub(crate) use region::Bytes;
 pub use region::{Part, Queue, Region};
 pub use url::Url;
 
 use crate::{Error, ErrorKind};
 
 /// How many operations towards one peer are under way at once. Later ones wait their turn at the origin.
-pub const WINDOW: usize = 1024;
+const WINDOW: usize = 1024;
 
 fn invalid(why: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::InvalidArgument, why)

@@ -2,9 +2,9 @@
 
 use std::{ops::Range, sync::Arc};
 
-use super::region::Bytes;
 use super::state::{Operation, OperationKind, QUEUE};
 use super::{Allow, Endpoint, Handle, Part, Peer, Work};
+use crate::rma::Bytes;
 use crate::{Error, ErrorKind, Result, rma::Key};
 
 /// A peer, the key of its memory, and an offset.
@@ -56,7 +56,8 @@ impl Endpoint {
             let unknown = || Error::new(ErrorKind::Unreachable, format_args!("{peer} is not connected"));
             let rank = *service.state().routes.get(&peer).ok_or_else(unknown)?;
             let (local_offset, len) = (range.start as u64, range.len());
-            let serial = service.submit(core, Operation { rank, peer, key, offset, kind, memory, local_offset, len });
+            let serial = service
+                .submit(core, Operation { rank, peer, key, offset, kind, memory, local_offset, len, flights: 0 });
             Ok(Work { owner: self.id(), serial })
         })
     }

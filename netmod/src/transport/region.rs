@@ -1,46 +1,18 @@
 //! Registered memory as its owner sees it: regions, and the request queue.
 
 use std::ops::{Bound, Range, RangeBounds};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use super::mailbox::Mailbox;
 use super::state::{Exposure, Stage};
 use super::{Allow, Endpoint, Handle, Status, WINDOW, Work, invalid};
-use crate::rma::{self, Key, Memory, Permissions};
+use crate::rma::{self, Bytes, Key, Memory, Permissions};
 use crate::{Error, ErrorKind, Result};
 
 /// The most slots that a queue can have.
 const MAX_SLOTS: usize = 1 << 24;
-
-/// Memory that the application and the engine take turns at, each for the time of one copy.
-pub(crate) struct Bytes {
-    bytes: Mutex<Vec<u8>>,
-    len: usize,
-}
-
-impl Bytes {
-    pub fn new(bytes: Vec<u8>) -> Arc<Self> {
-        Arc::new(Self { len: bytes.len(), bytes: Mutex::new(bytes) })
-    }
-
-    fn lock(&self) -> MutexGuard<'_, Vec<u8>> {
-        self.bytes.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-impl Memory for Bytes {
-    fn len(&self) -> u64 {
-        self.len as u64
-    }
-
-    fn read(&self, offset: u64, into: &mut [u8]) {
-        into.copy_from_slice(&self.lock()[offset as usize..][..into.len()]);
-    }
-
-    fn write(&self, offset: u64, from: &[u8]) {
-        self.lock()[offset as usize..][..from.len()].copy_from_slice(from);
-    }
-}
+/// The owner copies this much at a time, so that peers are served meanwhile.
+const PIECE: usize = 64 << 10;
 
 /// Memory that an endpoint has registered. Peers may change it at any time, so it is read and written by copying.
 ///
@@ -118,7 +90,7 @@ impl Region {
 
     /// The size in bytes.
     pub fn size(&self) -> usize {
-        self.memory.len
+        self.memory.len() as usize
     }
 
     /// A range of the region. It is checked when it is used.
@@ -138,17 +110,26 @@ impl Region {
 
     /// Fills `into` with the bytes from `offset` on.
     pub fn read(&self, offset: usize, into: &mut [u8]) -> Result<()> {
-        self.part(offset..offset.saturating_add(into.len())).range().map(|_| self.memory.read(offset as u64, into))
+        let range = self.part(offset..offset.saturating_add(into.len())).range()?;
+        range.step_by(PIECE).zip(into.chunks_mut(PIECE)).for_each(|(at, piece)| self.memory.read(at as u64, piece));
+        Ok(())
     }
 
     /// Stores `bytes` at `offset`.
     pub fn write(&self, offset: usize, bytes: &[u8]) -> Result<()> {
-        self.part(offset..offset.saturating_add(bytes.len())).range().map(|_| self.memory.write(offset as u64, bytes))
+        let range = self.part(offset..offset.saturating_add(bytes.len())).range()?;
+        for (at, piece) in range.step_by(PIECE).zip(bytes.chunks(PIECE)) {
+            // A peer's atomic reads and then writes under the engine's lock, and would undo a store in between.
+            self.endpoint.serve(|_, _| self.memory.write(at as u64, piece));
+        }
+        Ok(())
     }
 
     /// A copy of all the bytes.
     pub fn to_vec(&self) -> Vec<u8> {
-        self.memory.lock().clone()
+        let mut bytes = vec![0; self.size()];
+        self.read(0, &mut bytes).expect("a region holds its own size");
+        bytes
     }
 
     /// Ends the registration and gives the bytes back. They are copied only if an operation still uses them.

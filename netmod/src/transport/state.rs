@@ -5,10 +5,9 @@ use std::{collections::VecDeque, sync::Arc};
 use rustc_hash::FxHashMap;
 
 use super::mailbox::{Arrival, Letter, Mailbox};
-use super::region::Bytes;
 use super::{Peer, Status, Url};
 use crate::arithmetic::Scalar;
-use crate::rma::{Access, Face, Grant, Key, Memory, Receipt, Refusal, Regions, Verb};
+use crate::rma::{Access, Bytes, Face, Grant, Key, Memory, Receipt, Refusal, Regions, Verb};
 use crate::{Core, Error, ErrorKind, Rank, Result};
 
 /// The key by which a send names its peer's queue.
@@ -58,6 +57,8 @@ pub(super) struct Operation {
     pub memory: Arc<Bytes>,
     pub local_offset: u64,
     pub len: usize,
+    /// How many times it has been started and not answered. An invitation may overtake the refusal that it follows.
+    pub flights: u8,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -154,7 +155,7 @@ impl State {
         let offset = slot_size.map_or(access.target.offset, |size| size * u64::from(slot));
         let status = Status { source: link.peer.unwrap_or(self.identity), offset, len: access.len, previous: 0 };
         let receipt = Receipt { offset, len: access.len, remark: 0 };
-        Ok(Grant { memory: region.memory.clone(), receipt, ticket: Some((key, Arrival { status, slot })) })
+        Ok(Grant { memory: region.memory.clone(), receipt, ticket: Some((key, Arrival { status, slot, number: 0 })) })
     }
 }
 
@@ -182,13 +183,14 @@ impl Face for State {
         if !whole {
             self.release_slot(key, arrival.slot);
         } else if let Some(mailbox) = self.mailbox(key) {
-            mailbox.arrivals.push_back(arrival);
+            mailbox.arrive(arrival);
             self.match_receives(key);
         }
     }
 
     fn finished(&mut self, core: &mut Core, (rank, serial): Self::Job, outcome: Result<Receipt, Refusal>) {
-        let Some(Stage::Operating { operation, .. }) = self.works.get(&serial) else { return };
+        let Some(Stage::Operating { operation, .. }) = self.works.get_mut(&serial) else { return };
+        operation.flights = operation.flights.saturating_sub(1);
         // A send that was listed stays under way until it is invited, or its peer is lost.
         if outcome == Err(Refusal::Busy) && operation.kind == OperationKind::Send {
             return;

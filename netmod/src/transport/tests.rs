@@ -249,3 +249,13 @@ fn packed_forms_are_stable_and_damaged_ones_are_refused_by_name() {
 fn no_packets_panic_an_endpoint_or_outlast_their_sender() {
     (0..3000).for_each(|seed| hostile::feed(&crate::rma::hostile::plausible_script(seed)));
 }
+
+#[test]
+fn arrivals_whose_receives_are_given_up_keep_their_order() {
+    let server = endpoint();
+    let queue = server.queue(4, 1).unwrap();
+    let receives = [(); 3].map(|()| queue.receive());
+    (0..3).for_each(|number| _ = done(&server, server.send_bytes(&[number], server.id())).unwrap());
+    receives.into_iter().for_each(|receive| server.forget(receive));
+    assert_eq!([(); 3].map(|()| next_message(&server, &queue).1), [[0], [1], [2]]);
+}

@@ -19,7 +19,7 @@ pub struct Url {
 
 impl Url {
     /// The longest text that is parsed, in bytes.
-    pub const MAX_LEN: usize = 256;
+    pub(super) const MAX_LEN: usize = 256;
 
     /// Where the endpoint listens.
     pub fn address(&self) -> SocketAddr {

@@ -20,7 +20,12 @@ impl Endpoint {
     /// Waits for one of `works`, and gives its index and its outcome. Those that are no longer known are passed over,
     /// so the same list can be given again, or by several threads; it is an error if all are.
     pub fn wait_any(&self, works: &[Work], timeout: Option<Duration>) -> Result<(usize, Result<Status>)> {
+        let mut looked_at = None;
         self.wait_for(timeout, |service, core| {
+            // Walking a long list after every poll would make the wait overrun its timeout.
+            if looked_at.replace(core.changes()) == Some(core.changes()) {
+                return None;
+            }
             let state = service.state();
             if let Some(index) = works.iter().position(|work| state.is_over(work) == Some(true)) {
                 return Some(Ok((index, service.collect(core, works[index]))));
@@ -54,7 +59,7 @@ impl Endpoint {
                     state.mailbox(key).into_iter().for_each(|mailbox| mailbox.receives.retain(|&at| at != work.serial));
                 }
                 Some(Stage::Arrived(key, arrival)) => {
-                    state.mailbox(key).into_iter().for_each(|mailbox| mailbox.arrivals.push_front(arrival));
+                    state.mailbox(key).into_iter().for_each(|mailbox| mailbox.put_back(arrival));
                     state.match_receives(key);
                 }
                 _ => {}

@@ -16,7 +16,7 @@ struct Log {
 
 impl Handler for Log {
     fn on_packet(&mut self, core: &mut Core, _from: Rank, packet: Packet<'_>) -> Result<(), Malformed> {
-        self.notes.push((packet.bits, core.queue_depths().1));
+        self.notes.push((packet.bits, core.unexpected_count()));
         self.payload.extend(packet.payload);
         if packet.bits == 666 { Err(Malformed("an unlucky number")) } else { Ok(()) }
     }

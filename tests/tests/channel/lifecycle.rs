@@ -3,10 +3,10 @@
 use std::sync::Barrier;
 use std::time::Duration;
 
-use channel_tests::{LargeJob, exactly, run_threads, settings};
+use channel_tests::{LargeJob, Simulation, exactly, run_threads, settings};
 use netmod::device::sim::Network;
 use netmod::job::Job;
-use netmod::{Channel, ErrorKind, Rank, SendMode, VcState};
+use netmod::{Channel, ErrorKind, Kind, Outcome, Packet, Pattern, Rank, SendMode, VcState};
 
 const LOOPBACK: (&str, &str) = ("NEMESIA_IFACE", "lo");
 const SOON: Duration = Duration::ZERO;
@@ -156,4 +156,33 @@ fn a_close_does_not_wait_for_a_rank_that_dies_during_it() {
             channel.close().unwrap();
         }
     });
+}
+
+#[test]
+fn a_receive_from_anyone_ends_with_the_channel() {
+    own_ending(&[0, 0], &[], |channel| {
+        let receive = channel.receive(Pattern { source: None, bits: 0, ignore: 0 }, 1).unwrap();
+        channel.close().unwrap();
+        assert_eq!(receive.wait().unwrap_err().kind(), ErrorKind::Cancelled);
+    });
+}
+
+#[test]
+fn a_message_sent_after_a_close_fails() {
+    let mut job = Simulation::new(2, 1);
+    job.ranks[0].close(Rank(1));
+    let send = job.ranks[0].send(Rank(1), 0, vec![1].into(), SendMode::Standard);
+    assert_eq!(job.finish(0, send).outcome, Outcome::Failed);
+}
+
+#[test]
+fn waiters_hear_that_a_long_queue_shrinks() {
+    let mut job = Simulation::new(2, 1);
+    job.ranks[0].connect(Rank(1));
+    job.settle();
+    let packet = Packet { kind: Kind::FIRST_USER, bits: 0, arg: 0, payload: &[] };
+    (0..2000).for_each(|_| job.ranks[0].send_packet(Rank(1), packet));
+    let before = job.ranks[0].changes();
+    job.settle();
+    assert!(job.ranks[0].backlog(Rank(1)) == 0 && job.ranks[0].changes() > before);
 }

@@ -188,11 +188,11 @@ impl<C: Connector> Device for Network<C> {
         any
     }
 
-    fn expect_bulk(&mut self, peer: Rank, token: BulkToken, region: Region) -> bool {
+    unsafe fn expect_bulk(&mut self, peer: Rank, token: BulkToken, region: Region) -> bool {
         self.traffic().is_some_and(|traffic| traffic.expect_bulk(peer, token, region))
     }
 
-    fn send_bulk(&mut self, peer: Rank, token: BulkToken, region: Region) -> Posted {
+    unsafe fn send_bulk(&mut self, peer: Rank, token: BulkToken, region: Region) -> Posted {
         self.traffic().map_or(Posted::Full, |traffic| traffic.send_bulk(peer, token, region))
     }
 

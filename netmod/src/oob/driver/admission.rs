@@ -162,8 +162,10 @@ impl Driver {
         let is_peer = hello.origin != self.job.rank() && self.router.tree().is_alive(hello.origin);
         if theirs.wire_version != ours.wire_version {
             Some(OTHER_VERSION)
-        } else if (theirs.job, theirs.generation) != (ours.job, ours.generation) {
+        } else if theirs.job != ours.job {
             Some("it belongs to another job")
+        } else if theirs.generation != ours.generation {
+            Some("it belongs to another generation of the job")
         } else if !knows_secret {
             Some("it does not know the job's secret")
         } else if !is_peer || hello.destination != self.job.rank() {

@@ -1,5 +1,6 @@
 //! Opening a link to another rank.
 
+use std::io::Write;
 use std::net::SocketAddr;
 
 use rustix::event::epoll::EventFlags;
@@ -26,7 +27,15 @@ impl Driver {
             Err(Errno::AGAIN | Errno::MFILE | Errno::NFILE | Errno::NOMEM | Errno::NOBUFS | Errno::NOSPC) => {
                 self.router.handle_dial_put_off(peer);
             }
-            Err(errno) => self.link_down(peer, End::Broken(errno)),
+            Err(errno) => {
+                if matches!(errno, Errno::PERM | Errno::ACCESS | Errno::ADDRNOTAVAIL) {
+                    let [own, other] = [self.job.rank(), peer].map(|rank| self.job.describe(rank));
+                    let line =
+                        format!("nemesia: {own} cannot call {other}: {errno}; check the firewall and NEMESIA_IFACE\n");
+                    let _ = std::io::stderr().write_all(line.as_bytes());
+                }
+                self.link_down(peer, End::Broken(errno));
+            }
         }
     }
 
@@ -75,8 +84,13 @@ impl Driver {
     }
 
     pub(super) fn dial_ended(&mut self, peer: Rank, end: End) {
+        // If the peer called meanwhile, the end of its call went unreported for as long as this dial lasted.
+        let was_crossed = self.router.is_linked_to(peer);
         let snubs = self.snubs.entry(peer).or_default();
-        if matches!(end, End::Closed | End::Broken(Errno::CONNRESET | Errno::PIPE)) && *snubs < MAX_SNUBS {
+        if !was_crossed
+            && matches!(end, End::Closed | End::Broken(Errno::CONNRESET | Errno::PIPE))
+            && *snubs < MAX_SNUBS
+        {
             *snubs += 1;
             self.router.handle_dial_put_off(peer);
         } else {

@@ -44,15 +44,21 @@ impl Router {
         }
     }
 
-    pub fn broadcast(&mut self, tag: Tag, payload: Vec<u8>) {
-        self.spread(Frame::new(Kind::Broadcast, self.rank, tag, payload), self.rank);
+    /// Sends nothing, and names a neighbour, if that one's queue is full.
+    pub fn broadcast(&mut self, tag: Tag, payload: Vec<u8>) -> Result<(), Rank> {
+        let frame = Frame::new(Kind::Broadcast, self.rank, tag, payload);
+        if let Some((&peer, _)) = self.links.iter().find(|(_, link)| link.is_in_tree && !link.takes_broadcast(&frame)) {
+            return Err(peer);
+        }
+        self.spread(frame, self.rank);
+        Ok(())
     }
 
     pub(super) fn spread(&mut self, mut frame: Frame, source: Rank) {
         if frame.hops < MAX_HOPS {
             frame.hops += 1;
             for (&peer, link) in &mut self.links {
-                if peer != source && link.is_in_tree && link.has_room_for(&frame) {
+                if peer != source && link.is_in_tree && link.takes_broadcast(&frame) {
                     link.push(frame.clone());
                 }
             }

@@ -119,6 +119,11 @@ impl Router {
         }
     }
 
+    /// Whether a link to `peer` has opened, and has not been reported down.
+    pub fn is_linked_to(&self, peer: Rank) -> bool {
+        self.links.get(&peer).is_some_and(|link| link.state == State::Up)
+    }
+
     /// A link to `peer`, another living rank, is open, whichever side dialled.
     pub fn handle_link_up(&mut self, peer: Rank) {
         let link = self.link(peer, State::Up);

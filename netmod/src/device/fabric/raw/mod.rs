@@ -39,6 +39,7 @@ pub struct Errno(c_int);
 
 impl Errno {
     const AGAIN: Self = Self(fi::FI_EAGAIN);
+    const OVERRUN: Self = Self(fi::FI_EOVERRUN as c_int);
     const NO_DATA: Self = Self(fi::FI_ENODATA);
     const ERROR_AVAILABLE: Self = Self(fi::FI_EAVAIL as c_int);
 

@@ -139,8 +139,8 @@ impl Operations {
         })
     }
 
-    /// Lets the provider make progress, and takes a batch of completions.
-    pub fn reap(&mut self, domain: &Domain, into: &mut impl Extend<Done>) {
+    /// Lets the provider make progress, and takes a batch of completions. It fails once some have been lost.
+    pub fn reap(&mut self, domain: &Domain, into: &mut impl Extend<Done>) -> Result<(), Errno> {
         let queue = domain.completions.as_ptr();
         let mut entries = [const { std::mem::MaybeUninit::<fi_cq_tagged_entry>::uninit() }; BATCH];
         // SAFETY: the queue has the tagged format, and the call writes at most `BATCH` entries.
@@ -157,8 +157,10 @@ impl Operations {
                     into.extend(self.take(entry.op_context, Err(Errno(entry.err.abs()))));
                 }
             }
+            Err(Errno::OVERRUN) => return Err(Errno::OVERRUN),
             Err(_) => {}
         }
+        Ok(())
     }
 
     fn take(&mut self, context: *mut c_void, result: Result<(u64, usize), Errno>) -> Option<Done> {

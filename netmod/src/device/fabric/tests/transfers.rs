@@ -84,11 +84,14 @@ fn with_bulk() -> impl Iterator<Item = Setup> {
 }
 
 fn expect(node: &mut Node, from: u32, token: u32, buffer: &Buffer) {
-    assert!(node.device.expect_bulk(Rank(from), BulkToken(token), buffer.region(buffer.len()).unwrap()));
+    assert!(node.device.lend_to_receive(Rank(from), BulkToken(token), buffer.region(buffer.len()).unwrap()));
 }
 
 fn send_bulk(node: &mut Node, to: u32, token: u32, buffer: &Buffer) {
-    assert_ne!(node.device.send_bulk(Rank(to), BulkToken(token), buffer.region(buffer.len()).unwrap()), Posted::Full);
+    assert_ne!(
+        node.device.lend_to_send(Rank(to), BulkToken(token), buffer.region(buffer.len()).unwrap()),
+        Posted::Full
+    );
 }
 
 #[test]

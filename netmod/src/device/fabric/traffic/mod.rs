@@ -167,6 +167,14 @@ impl Traffic {
         self.notices.push_back(Notice::Lost(peer, Error::new(kind, cause)));
     }
 
+    /// This end can hear nobody any more.
+    #[cold]
+    fn lose_all(&mut self, cause: impl std::fmt::Display) {
+        for peer in Vec::from_iter(self.peers.keys().copied().filter(|&peer| self.route(peer).is_some())) {
+            self.lose(peer, ErrorKind::PeerFailed, format_args!("the provider cannot receive: {cause}"));
+        }
+    }
+
     /// See [`Device::send`](crate::device::Device::send).
     #[inline]
     pub fn send(&mut self, peer: Rank, header: &Header, payload: Payload<'_>) -> Posted {
@@ -253,7 +261,11 @@ impl Traffic {
     fn post_receives(&mut self) {
         while let Some(frame) = self.unposted.pop() {
             let (any, work) = (self.packets_tag.map(|_| tag::any_frame(self.tag_mask)), Work::ReceiveFrame(frame));
-            if let Err((Work::ReceiveFrame(frame), _)) = self.operations.receive(None, &self.receiver, any, work) {
+            if let Err((Work::ReceiveFrame(frame), refusal)) = self.operations.receive(None, &self.receiver, any, work)
+            {
+                if let Refusal::Broken(cause) = refusal {
+                    self.lose_all(cause);
+                }
                 return self.unposted.push(frame);
             }
         }
@@ -264,8 +276,10 @@ impl Traffic {
     pub fn reap(&mut self) -> bool {
         // Receives are posted again here, and not as they complete, when the application is waiting.
         self.post_receives();
-        if self.done.is_empty() {
-            self.operations.reap(&self.domain, &mut self.done);
+        if self.done.is_empty()
+            && let Err(cause) = self.operations.reap(&self.domain, &mut self.done)
+        {
+            self.lose_all(cause);
         }
         !self.done.is_empty()
     }
