@@ -2,10 +2,14 @@
 //!
 //! Ordinary stores would first fetch each line from that core, so payloads go by `memcpy`, whose long form does not.
 //! Where the two cores share no cache, a line from the other's is no quicker than one from memory, and it is cheaper
-//! still to store past the cache. Cores can be moved, so the sender keeps timing how far away the receiver is.
+//! still to store past the cache. That holds for AMD's processors, whose cores come in groups with a cache each; on
+//! Intel's, a slow line still comes through a shared cache, and such stores measure a quarter slower. Cores can be moved, so the sender keeps timing how far away the receiver is.
 
 use std::{
-    sync::atomic::{AtomicU64, Ordering::Acquire},
+    sync::{
+        LazyLock,
+        atomic::{AtomicU64, Ordering::Acquire},
+    },
     time::{Duration, Instant},
 };
 
@@ -20,6 +24,13 @@ const STREAM_FROM: usize = 32 << 10;
 /// Scattered data is gathered in this much of our own cache first.
 const STAGE: usize = 8 << 10;
 
+static HAS_SPLIT_CACHES: LazyLock<bool> = LazyLock::new(|| {
+    #[cfg(target_arch = "x86_64")]
+    return std::arch::is_x86_feature_detected!("sse4a"); // Only AMD has it.
+    #[cfg(not(target_arch = "x86_64"))]
+    false
+});
+
 #[derive(Default)]
 pub struct Courier {
     /// Positive while the receiver seems far away.
@@ -31,6 +42,9 @@ pub struct Courier {
 impl Courier {
     /// Reads a word that the receiver writes, and learns from how long that takes.
     pub fn read(&mut self, word: &AtomicU64) -> u64 {
+        if !*HAS_SPLIT_CACHES {
+            return word.load(Acquire);
+        }
         let start = Instant::now();
         let value = word.load(Acquire);
         let end = Instant::now();
