@@ -24,7 +24,7 @@ const STREAM_FROM: usize = 32 << 10;
 /// Scattered data is gathered in this much of our own cache first.
 const STAGE: usize = 8 << 10;
 
-static HAS_SPLIT_CACHES: LazyLock<bool> = LazyLock::new(|| {
+pub static HAS_SPLIT_CACHES: LazyLock<bool> = LazyLock::new(|| {
     #[cfg(target_arch = "x86_64")]
     return std::arch::is_x86_feature_detected!("sse4a"); // Only AMD has it.
     #[cfg(not(target_arch = "x86_64"))]
@@ -59,6 +59,9 @@ impl Courier {
 
     /// Fills `into`, which starts on a cache line and is as long as `payload`.
     pub fn deliver(&mut self, payload: Payload<'_>, into: &mut [u8]) {
+        if !*HAS_SPLIT_CACHES {
+            return payload.copy_to(into);
+        }
         let copy =
             if self.distance > 0 && into.len() >= STREAM_FROM { copy_past_cache } else { <[u8]>::copy_from_slice };
         match payload {

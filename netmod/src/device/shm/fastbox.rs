@@ -7,6 +7,7 @@
 //! A store to a line that another core has read stalls every store after it, so the sender asks for lines ahead of use.
 
 use std::{
+    ops::Range,
     ptr::NonNull,
     slice,
     sync::atomic::{
@@ -30,8 +31,11 @@ const RECORDS: u64 = 512;
 pub const INLINE: usize = 32;
 /// How many records ahead the sender prefetches.
 const LEAD: u64 = 8;
-/// After a payload up to this long, the sender prefetches room for another. Longer copies do not read before they write.
-const PREFETCHED: usize = 2 << 10;
+/// After a payload up to this long, the sender prefetches room for another. After longer ones it does so only
+/// while it has nothing else to do.
+pub const PREFETCHED: usize = 2 << 10;
+/// How much it prefetches between two polls then.
+const WARMING_STEP: u64 = 1 << 10;
 const RING_START: usize = size_of::<Alone<Taken>>();
 const AREA_START: usize = (RING_START + RECORDS as usize * LINE).next_multiple_of(PAGE);
 
@@ -114,11 +118,39 @@ pub struct Sender {
     area_position: u64,
     area_free_until: u64,
     courier: Courier,
+    /// Where the area stood when the sender was last idle.
+    burst_start: u64,
+    /// The part of the area that is yet to be prefetched.
+    cold: Range<u64>,
 }
 
 impl Sender {
     pub fn new(memory: Memory) -> Self {
-        Self { memory, sent: 0, free_until: 0, area_position: 0, area_free_until: 0, courier: Courier::default() }
+        Self {
+            memory,
+            sent: 0,
+            free_until: 0,
+            area_position: 0,
+            area_free_until: 0,
+            courier: Courier::default(),
+            burst_start: 0,
+            cold: 0..0,
+        }
+    }
+
+    /// Prefetches a little of the room that a burst like the last would take, and returns whether there is more to do.
+    pub fn warm_up(&mut self) -> bool {
+        let (start, burst) = (self.area_position, self.area_position - self.burst_start);
+        if burst != 0 {
+            if start + burst > self.area_free_until {
+                self.area_free_until = self.memory.taken().area.load(Acquire) + AREA as u64;
+            }
+            (self.burst_start, self.cold) = (start, start..self.area_free_until.min(start + burst));
+        }
+        let step = self.cold.start..self.cold.end.min(self.cold.start + WARMING_STEP);
+        self.cold.start = step.end;
+        step.step_by(LINE).for_each(|position| prefetch::for_writing(self.memory.in_area(position)));
+        !self.cold.is_empty()
     }
 
     /// Starts fetching the next record's line, since a packet is likely to follow.

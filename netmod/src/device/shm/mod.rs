@@ -67,6 +67,8 @@ pub(crate) struct Shm {
     stalls: u32,
     /// The host has more ranks than cores, so they doze.
     crowded: bool,
+    /// The peer that was last sent a long payload, until its fastbox is ready for the next.
+    warming: Option<Rank>,
     doorbell: Doorbell,
     segment: Segment,
 }
@@ -88,6 +90,7 @@ impl Shm {
             head: Turn::default(),
             stalls: 0,
             crowded: ranks.len() as u64 > segment.control(place).cores.load(Relaxed),
+            warming: None,
             doorbell,
             segment,
         }
@@ -105,10 +108,11 @@ impl Shm {
     /// Sends an ordinary packet if the peer's fastbox takes it.
     #[inline(always)]
     pub fn send_whole(&mut self, peer: Rank, header: &Header, payload: Payload<'_>) -> Posted {
-        let Some(Outlet { fastbox: Some(fastbox), control, .. }) = self.outlets.get(peer) else {
+        let outlet = self.outlets.get(peer).filter(|_| payload.len() <= fastbox::PREFETCHED);
+        let Some(Outlet { fastbox: Some(fastbox), control, .. }) = outlet else {
             return if payload.len() <= WHOLE { self.send(peer, &{ *header }, payload) } else { Posted::Full };
         };
-        if payload.len() > WHOLE || !fastbox.push(header, payload) {
+        if !fastbox.push(header, payload) {
             return Posted::Full;
         }
         if self.crowded {
@@ -154,7 +158,17 @@ impl Shm {
                 }
             }
         }
+        if let Some(peer) = self.warming.filter(|_| !active) {
+            self.warm_up(peer);
+        }
         active
+    }
+
+    /// Takes back lines that the peer has read, so that the next message to it is copied at the speed of our own cache.
+    #[inline(never)]
+    fn warm_up(&mut self, peer: Rank) {
+        let fastbox = self.outlets.get(peer).and_then(|outlet| outlet.fastbox.as_mut());
+        self.warming = fastbox.is_some_and(fastbox::Sender::warm_up).then_some(peer);
     }
 
     fn has_packets(&self) -> bool {
@@ -263,6 +277,9 @@ impl Device for Shm {
     fn send(&mut self, peer: Rank, header: &Header, payload: Payload<'_>) -> Posted {
         let Some(outlet) = self.outlets.get(peer) else { return Posted::Full };
         outlet.earn_fastbox(&self.segment, self.place);
+        if payload.len() > fastbox::PREFETCHED && !self.crowded && !*courier::HAS_SPLIT_CACHES {
+            self.warming = Some(peer);
+        }
         let sent = match &mut outlet.fastbox {
             Some(fastbox) => fastbox.push(header, payload),
             None => self.segment.postbox(outlet.place).push(self.place, header, payload),
