@@ -1,11 +1,11 @@
 //! A process's MPI runtime, and the one way to wait in it.
 
 use std::cell::Cell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use netmod::job::{HostId, Job};
-use netmod::{Channel, Engine, Guard, OpId, Pattern, Pending, Rank};
+use netmod::{Channel, Engine, Guard, OpId, Pending, Rank};
 
 use crate::buffered::Allowance;
 use crate::envelope::{self, MAX_RANKS};
@@ -43,8 +43,14 @@ pub struct World {
     pub(crate) tasks: Tasks,
     pub(crate) directory: crate::vocabulary::Directory,
     pub(crate) allowance: Allowance,
-    /// Freed communicators that are still in use.
-    retired: Lock<Vec<Arc<Comm>>>,
+    retired: Lock<Retired>,
+}
+
+/// What is still needed of freed communicators.
+#[derive(Default)]
+struct Retired {
+    comms: Vec<Arc<Comm>>,
+    handlers: BTreeMap<i32, Errhandler>,
 }
 
 impl World {
@@ -163,26 +169,29 @@ impl World {
         }
     }
 
-    /// Lets go of a communicator that the program has freed. It is kept while a receive or a message waits on its
-    /// context, which would otherwise meet those of a new communicator, and while a request may need its handler.
+    /// Lets go of a communicator that the program has freed. Its context is not used again while a receive or a message
+    /// waits on it, which would meet those of the new communicator; its handler stays while a request may need it.
     pub fn retire(&self, comm: Arc<Comm>) {
         let mut retired = self.retired.lock();
-        let context = |pending| match pending {
-            Pending::Receive { pattern: Pattern { bits, .. }, matched: false, .. }
-            | Pending::Unexpected { bits, .. } => Some(envelope::split(bits).0 & !1),
-            _ => None,
-        };
         let engine = self.lock();
-        let busy: BTreeSet<u32> = engine.pending().filter_map(context).collect();
+        let posted = engine.pending().filter_map(|pending| match pending {
+            Pending::Receive { pattern, matched: false, .. } => Some(pattern.bits),
+            _ => None,
+        });
+        // A restored message may be for a communicator that is yet to be made again.
+        let waiting = posted.chain(engine.unexpected_since_start());
+        let busy: BTreeSet<u32> = waiting.map(|bits| envelope::split(bits).0 & !1).collect();
         let owners: BTreeSet<i32> = Plain::owners(&engine).collect();
         drop(engine);
-        retired.push(comm);
-        retired.retain(|comm| busy.contains(&comm.contexts.mine()) || owners.contains(&comm.handle()));
+        retired.handlers.insert(comm.handle(), comm.errhandler.get());
+        retired.handlers.retain(|handle, _| owners.contains(handle));
+        retired.comms.push(comm);
+        retired.comms.retain(|comm| busy.contains(&comm.contexts.mine()));
     }
 
     /// The error handler of the freed communicator that had this C handle, if a request may still need it.
     pub fn retired_handler(&self, handle: i32) -> Option<Errhandler> {
-        self.retired.lock().iter().rfind(|comm| comm.handle() == handle).map(|comm| comm.errhandler.get())
+        self.retired.lock().handlers.get(&handle).cloned()
     }
 
     /// Leaves the job, once every rank is ready to.

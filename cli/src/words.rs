@@ -4,23 +4,8 @@ use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
 /// Options whose value may well be the name of a program too, as `ssh` is in `-launcher ssh`.
-const WITH_ONE_VALUE: [&str; 15] = [
-    "bootstrap",
-    "bootstrap-exec",
-    "demux",
-    "envlist",
-    "f",
-    "genvlist",
-    "host",
-    "hostfile",
-    "hosts",
-    "iface",
-    "job-name",
-    "launcher",
-    "launcher-exec",
-    "path",
-    "rmk",
-];
+const WITH_ONE_VALUE: &str = "bind-to bootstrap bootstrap-exec configfile demux envlist errfile-pattern f genvlist host \
+    hostfile hosts iface job-name launcher launcher-exec map-by outfile-pattern prepend-pattern rmk";
 /// These take `NAME VALUE`, or `NAME=VALUE`.
 const WITH_TWO_VALUES: [&str; 2] = ["genv", "env"];
 /// These name a folder in which the launcher looks for the program.
@@ -34,7 +19,8 @@ pub fn option(word: &OsStr) -> Option<&str> {
 /// Whether `word`, after the launcher's arguments `before`, names a program that this host has.
 pub fn is_program(before: &[OsString], word: &OsStr) -> bool {
     let earlier = |back| option(before.iter().nth_back(back)?);
-    let is_value = earlier(0).is_some_and(|name| WITH_ONE_VALUE.contains(&name) || WITH_TWO_VALUES.contains(&name))
+    let takes_value = |name| WITH_ONE_VALUE.split(' ').chain(WITH_TWO_VALUES).chain(WITH_A_FOLDER).any(|it| it == name);
+    let is_value = earlier(0).is_some_and(takes_value)
         || (earlier(1).is_some_and(|name| WITH_TWO_VALUES.contains(&name))
             && before.last().is_some_and(|name| !name.as_encoded_bytes().contains(&b'=')));
     let is_there = |folder: &Path| which::which(folder.join(word)).is_ok();
@@ -64,5 +50,6 @@ fn the_program_is_found_where_the_launcher_will_look() {
     assert_eq!(at("-wdir /bin -n 2 ./cat env"), Some(4));
     assert_eq!(at("--chdir=/bin ./cat env"), Some(1));
     assert_eq!(at("-launcher sh -genvlist env cat"), Some(4));
+    assert_eq!(at("-wdir test -n 2 cat"), Some(4));
     assert_eq!(at("-n 2 ./no-such-program"), None);
 }

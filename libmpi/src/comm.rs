@@ -60,9 +60,10 @@ pub fn free(handle: MPI_Comm) -> Result<()> {
 fn free_for_program(comm: Out<MPI_Comm>, first: impl FnOnce(&Comm) -> Result<()>) -> Result<()> {
     let handle = comm.get()?;
     ensure!(![MPI_COMM_WORLD, MPI_COMM_SELF].contains(&handle), Comm, "a predefined communicator cannot be freed");
-    first(get(handle)?)?;
+    let doomed = get(handle)?;
+    let outcome = first(doomed).map_err(|error| doomed.blame(error));
     free(handle)?;
-    comm.set(MPI_COMM_NULL)
+    comm.set(MPI_COMM_NULL).and(outcome)
 }
 
 mpi_calls! {

@@ -110,8 +110,12 @@ pub fn get(handle: MPI_Errhandler, kind: Kind) -> Result<Errhandler> {
 
 /// The handler of the communicator or window with this handle.
 fn of_object(handle: i32) -> Option<(i32, Errhandler)> {
-    let live = comm::find(handle).or_else(|| Some(&window::find(handle)?.comm)).map(|comm| comm.errhandler.get());
-    Some((handle, live.or_else(|| world().ok()?.retired_handler(handle))?))
+    Some((handle, comm::find(handle).or_else(|| Some(&window::find(handle)?.comm))?.errhandler.get()))
+}
+
+/// The handler of the object that a request belongs to, which may have been freed since.
+fn of_owner(handle: i32) -> Option<(i32, Errhandler)> {
+    of_object(handle).or_else(|| Some((handle, world().ok()?.retired_handler(handle)?)))
 }
 
 /// The handler for errors that belong to no object. MPI 3 names the world's and MPI 4 that of `MPI_COMM_SELF`, so
@@ -127,8 +131,10 @@ fn of_process() -> (i32, Errhandler) {
 pub fn raise(call: &str, object: Option<i32>, mut error: Error) -> c_int {
     let after_death = world().ok().map(|world| world.channel()).filter(|channel| error.name_peer(channel));
     let code = error_code::encode(call, &error);
-    let (handle, handler) =
-        error.handler().or_else(|| of_object(error.object().or(object)?)).unwrap_or_else(of_process);
+    let (handle, handler) = error
+        .handler()
+        .or_else(|| error.object().map_or_else(|| of_object(object?), of_owner))
+        .unwrap_or_else(of_process);
     if let Some(channel) = after_death.filter(|_| handler.ends_job()) {
         channel.await_verdict();
     }

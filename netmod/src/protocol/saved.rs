@@ -35,6 +35,12 @@ fn order(seq: Seq) -> u64 {
 }
 
 impl Core {
+    /// The match bits of the messages that wait for a receive, except those that were imported.
+    #[doc(hidden)]
+    pub fn unexpected_since_start(&self) -> impl Iterator<Item = u64> {
+        self.portal.headers().filter(|(.., message)| message.seq.0 & IMPORTED == 0).map(|(_, _, bits, _)| bits)
+    }
+
     /// Copies the unmatched messages whose bytes are at this rank: unexpected ones, and sends that are announced or
     /// queued. While the network is empty, each unmatched message of the job is in exactly one rank's copy.
     #[doc(hidden)]

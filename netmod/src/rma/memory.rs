@@ -111,5 +111,5 @@ pub fn buffer_over(memory: Arc<dyn Memory>, offset: u64, len: usize) -> Buffer {
     }
 
     assert!(memory.holds(offset, len as u64));
-    memory.lend(offset, len).unwrap_or_else(|| Buffer::with_layout(len, Box::new(Part(memory, offset))))
+    Buffer::with_layout(len, Box::new(Part(memory, offset)))
 }

@@ -15,6 +15,7 @@ const MAX_SLOTS: usize = 1 << 24;
 const PIECE: usize = 64 << 10;
 
 /// Memory that an endpoint has registered. Peers may change it at any time, so it is read and written by copying.
+/// A copy is made 64 KiB at a time, and peers' accesses may come in between.
 ///
 /// Dropping it makes its handles stale. Operations that have begun keep the memory alive until they end.
 pub struct Region {
@@ -73,6 +74,14 @@ impl Endpoint {
     }
 }
 
+/// Cuts `range` at multiples of [`PIECE`], which splits no aligned word. Gives each start, and the place in the copy.
+fn pieces(range: Range<usize>) -> impl Iterator<Item = (u64, Range<usize>)> {
+    (range.start / PIECE..range.end.div_ceil(PIECE)).map(move |number| {
+        let (start, end) = (range.start.max(number * PIECE), range.end.min((number + 1) * PIECE));
+        (start as u64, start - range.start..end - range.start)
+    })
+}
+
 fn zeroes(len: usize) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     bytes
@@ -111,16 +120,16 @@ impl Region {
     /// Fills `into` with the bytes from `offset` on.
     pub fn read(&self, offset: usize, into: &mut [u8]) -> Result<()> {
         let range = self.part(offset..offset.saturating_add(into.len())).range()?;
-        range.step_by(PIECE).zip(into.chunks_mut(PIECE)).for_each(|(at, piece)| self.memory.read(at as u64, piece));
+        pieces(range).for_each(|(at, piece)| self.memory.read(at, &mut into[piece]));
         Ok(())
     }
 
     /// Stores `bytes` at `offset`.
     pub fn write(&self, offset: usize, bytes: &[u8]) -> Result<()> {
         let range = self.part(offset..offset.saturating_add(bytes.len())).range()?;
-        for (at, piece) in range.step_by(PIECE).zip(bytes.chunks(PIECE)) {
+        for (at, piece) in pieces(range) {
             // A peer's atomic reads and then writes under the engine's lock, and would undo a store in between.
-            self.endpoint.serve(|_, _| self.memory.write(at as u64, piece));
+            self.endpoint.serve(|_, _| self.memory.write(at, &bytes[piece]));
         }
         Ok(())
     }

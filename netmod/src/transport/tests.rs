@@ -259,3 +259,13 @@ fn arrivals_whose_receives_are_given_up_keep_their_order() {
     receives.into_iter().for_each(|receive| server.forget(receive));
     assert_eq!([(); 3].map(|()| next_message(&server, &queue).1), [[0], [1], [2]]);
 }
+
+#[test]
+fn an_owner_copies_a_long_range_from_any_offset() {
+    let region = endpoint().allocate(200_000, Allow::empty()).unwrap();
+    let (pattern, mut back) = (Vec::from_iter((0..140_001).map(|at| (at % 251 + 1) as u8)), vec![0; 140_003]);
+    region.write(65_533, &pattern[..134_467]).unwrap();
+    region.write(3, &pattern).unwrap();
+    region.read(1, &mut back).unwrap();
+    assert!(back[..2] == [0, 0] && back[2..] == pattern && region.to_vec()[199_999] == pattern[134_466]);
+}

@@ -32,6 +32,18 @@ fn the_wave_that_the_first_release_wrote_still_opens() {
 }
 
 #[test]
+fn images_verifies_one_wave_by_any_name_and_no_missing_one() {
+    let site = new_site();
+    site.run(&site.job()).succeeded();
+    std::os::unix::fs::symlink(site.wave(1), site.path("latest")).unwrap();
+    let verify = |folder| Finished::of(&mut site.nemesia(&["images", "--verify", folder]));
+    assert!(verify("latest").succeeded().contains("1  verified"));
+    verify("ckpt/wave-000002").failed_with("No such file");
+    fs::create_dir(site.wave(2)).unwrap();
+    verify("ckpt/wave-000002").failed_with("holds no complete wave");
+}
+
+#[test]
 fn restart_refuses_what_is_not_whole_and_offers_an_older_wave() {
     let site = new_site();
     let refuses = |options: &[&str], cause: &str| site.restart(Network::Shm, options).failed_with(cause);

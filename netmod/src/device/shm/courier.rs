@@ -3,7 +3,8 @@
 //! Ordinary stores would first fetch each line from that core, so payloads go by `memcpy`, whose long form does not.
 //! Where the two cores share no cache, a line from the other's is no quicker than one from memory, and it is cheaper
 //! still to store past the cache. That holds for AMD's processors, whose cores come in groups with a cache each; on
-//! Intel's, a slow line still comes through a shared cache, and such stores measure a quarter slower. Cores can be moved, so the sender keeps timing how far away the receiver is.
+//! Intel's, a slow line still comes through a shared cache, and such stores lose. Cores can be moved, so the sender
+//! keeps timing how far away the receiver is.
 
 use std::{
     sync::{
@@ -26,7 +27,7 @@ const STAGE: usize = 8 << 10;
 
 pub static HAS_SPLIT_CACHES: LazyLock<bool> = LazyLock::new(|| {
     #[cfg(target_arch = "x86_64")]
-    return std::arch::is_x86_feature_detected!("sse4a"); // Only AMD has it.
+    return std::arch::is_x86_feature_detected!("sse4a"); // It marks AMD's designs.
     #[cfg(not(target_arch = "x86_64"))]
     false
 });
