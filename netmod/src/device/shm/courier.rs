@@ -21,11 +21,11 @@ const FAR: Duration = Duration::from_nanos(85);
 /// How many timings it takes to change our mind.
 const SURE: i8 = 3;
 /// Shorter payloads gain nothing by going past the cache.
-const STREAM_FROM: usize = 32 << 10;
+const STREAM_FROM: usize = 4 << 10;
 /// Scattered data is gathered in this much of our own cache first.
 const STAGE: usize = 8 << 10;
 
-pub static HAS_SPLIT_CACHES: LazyLock<bool> = LazyLock::new(|| {
+static HAS_SPLIT_CACHES: LazyLock<bool> = LazyLock::new(|| {
     #[cfg(target_arch = "x86_64")]
     return std::arch::is_x86_feature_detected!("sse4a"); // It marks AMD's designs.
     #[cfg(not(target_arch = "x86_64"))]
@@ -41,6 +41,10 @@ pub struct Courier {
 }
 
 impl Courier {
+    pub fn is_far(&self) -> bool {
+        self.distance > 0
+    }
+
     /// Reads a word that the receiver writes, and learns from how long that takes.
     pub fn read(&mut self, word: &AtomicU64) -> u64 {
         if !*HAS_SPLIT_CACHES {
@@ -63,8 +67,7 @@ impl Courier {
         if !*HAS_SPLIT_CACHES {
             return payload.copy_to(into);
         }
-        let copy =
-            if self.distance > 0 && into.len() >= STREAM_FROM { copy_past_cache } else { <[u8]>::copy_from_slice };
+        let copy = if self.is_far() && into.len() >= STREAM_FROM { copy_past_cache } else { crate::copy::copy };
         match payload {
             Payload::Bytes(bytes) => copy(into, bytes),
             Payload::Gather { layout, offset, .. } => {

@@ -140,10 +140,15 @@ impl Sender {
 
     /// Prefetches a little of the room that a burst like the last would take, and returns whether there is more to do.
     pub fn warm_up(&mut self) -> bool {
+        if self.courier.is_far() {
+            // Stores past the cache need no line.
+            self.burst_start = self.area_position;
+            return false;
+        }
         let (start, burst) = (self.area_position, self.area_position - self.burst_start);
         if burst != 0 {
             if start + burst > self.area_free_until {
-                self.area_free_until = self.memory.taken().area.load(Acquire) + AREA as u64;
+                self.area_free_until = self.courier.read(&self.memory.taken().area) + AREA as u64;
             }
             (self.burst_start, self.cold) = (start, start..self.area_free_until.min(start + burst));
         }

@@ -277,7 +277,7 @@ impl Device for Shm {
     fn send(&mut self, peer: Rank, header: &Header, payload: Payload<'_>) -> Posted {
         let Some(outlet) = self.outlets.get(peer) else { return Posted::Full };
         outlet.earn_fastbox(&self.segment, self.place);
-        if payload.len() > fastbox::PREFETCHED && !self.crowded && !*courier::HAS_SPLIT_CACHES {
+        if payload.len() > fastbox::PREFETCHED && !self.crowded {
             self.warming = Some(peer);
         }
         let sent = match &mut outlet.fastbox {
