@@ -29,6 +29,7 @@ SUITES = {
         | {"pingpong-16777216": 0.95, "stream-8": 0.6, "strided-65536": 0.8}
         | {"deep-posted": 0.1, "deep-unexpected": 0.1, "deep-wildcard": 0.1}
         | {"allreduce-8": 0.7, "allreduce-1048576": 1.0}
+        | no_slower("shifted-65536", "shifted-1048576")
     ),
     "tcp": Suite(
         {"pingpong-8": 1.15, "pingpong-65536": 1.0, "pingpong-1048576": 1.0, "stream-8": 0.5}

@@ -47,6 +47,8 @@ mod vc;
 
 pub use buffer::{Buffer, Layout};
 pub use channel::{Channel, Connected, Message, Request};
+#[doc(hidden)]
+pub use copy::copy_bytes;
 pub use engine::Engine;
 pub use error::{Error, ErrorKind, Result};
 pub use ids::Rank;

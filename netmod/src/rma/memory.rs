@@ -67,13 +67,13 @@ impl Memory for Span {
     #[inline]
     fn read(&self, offset: u64, into: &mut [u8]) {
         // SAFETY: `at` checked the range, which the contract of `new` keeps valid and apart from `into`.
-        unsafe { std::ptr::copy_nonoverlapping(self.at(offset, into.len()), into.as_mut_ptr(), into.len()) }
+        unsafe { crate::copy_bytes(self.at(offset, into.len()), into.as_mut_ptr(), into.len()) }
     }
 
     #[inline]
     fn write(&self, offset: u64, from: &[u8]) {
         // SAFETY: as in `read`.
-        unsafe { std::ptr::copy_nonoverlapping(from.as_ptr(), self.at(offset, from.len()), from.len()) }
+        unsafe { crate::copy_bytes(from.as_ptr(), self.at(offset, from.len()), from.len()) }
     }
 
     fn lend(&self, offset: u64, len: usize) -> Option<Buffer> {
