@@ -55,19 +55,12 @@ fn idle_connection_bytes(size: u32) -> f64 {
 }
 
 fn main() {
-    type Step = fn(&mut LargeJob);
-    let steps: [(&str, Step); 4] = [
-        ("talk to neighbours", LargeJob::talk_to_neighbours),
-        ("route one message", LargeJob::route),
-        ("lose 4 inner nodes", LargeJob::lose_inner_nodes),
-        ("close", LargeJob::close),
-    ];
     println!("| ranks | step | heap a rank after it | data packets a rank | control frames a rank |");
     println!("| --- | --- | --- | --- | --- |");
     for size in SIZES {
         let (empty, each) = (heap_bytes(), f64::from(size));
         let mut job = LargeJob::start(size, 1);
-        for (name, step) in steps {
+        for (name, step) in LargeJob::STEPS {
             let before = job.traffic();
             step(&mut job);
             let (kib, after) = ((heap_bytes() - empty) / each / 1024.0, job.traffic());

@@ -16,7 +16,19 @@ pub struct LargeJob {
     random: fastrand::Rng,
 }
 
+type Step = fn(&mut LargeJob);
+
 impl LargeJob {
+    /// The job's life, in order.
+    pub const STEPS: [(&str, Step); 6] = [
+        ("talk to neighbours", Self::talk_to_neighbours),
+        ("route one message", Self::route),
+        ("lose the root and 3 others", Self::lose_inner_nodes),
+        ("talk again", Self::talk_to_neighbours),
+        ("route again", Self::route),
+        ("close", Self::close),
+    ];
+
     /// Starts `size` ranks, and links their tree.
     pub fn start(size: u32, seed: u64) -> Self {
         let mut control = oob::sim::Network::new(size, seed);
@@ -32,7 +44,7 @@ impl LargeJob {
     }
 
     /// Each living rank sends a message to the next, which connects it to both neighbours.
-    pub fn talk_to_neighbours(&mut self) {
+    fn talk_to_neighbours(&mut self) {
         let pairs = self.living.iter().zip(self.living.iter().cycle().skip(1));
         let start = |(&from, &to): (&Rank, &Rank)| {
             let send =
@@ -49,7 +61,7 @@ impl LargeJob {
     }
 
     /// Each living rank sends a control message to another, anywhere in the tree.
-    pub fn route(&mut self) {
+    fn route(&mut self) {
         let mut destinations = self.living.clone();
         self.random.shuffle(&mut destinations);
         for (&from, &to) in self.living.iter().zip(&destinations) {
@@ -65,7 +77,7 @@ impl LargeJob {
     }
 
     /// Kills the root and three inner nodes at once. Every survivor hears of each.
-    pub fn lose_inner_nodes(&mut self) {
+    fn lose_inner_nodes(&mut self) {
         for victim in VICTIMS {
             self.control.kill(victim);
             self.data.network.kill(victim);
@@ -82,7 +94,7 @@ impl LargeJob {
     }
 
     /// The survivors meet on the tree, and close their connections.
-    pub fn close(&mut self) {
+    fn close(&mut self) {
         self.living.iter().for_each(|&rank| self.control.sum(rank, 1, &[1]));
         let released = self.control.settle();
         assert_eq!(released.len(), self.living.len());

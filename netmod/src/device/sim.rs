@@ -105,6 +105,7 @@ impl Network {
     pub fn kill(&self, rank: Rank) {
         let mut world = self.world();
         let port = std::mem::replace(&mut world.ports[rank.index()], Port { dead: true, ..Port::default() });
+        world.ports[rank.index()].sent = port.sent;
         for neighbour in port.neighbours {
             world.post(rank, neighbour, Event::Died);
         }

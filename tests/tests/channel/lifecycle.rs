@@ -29,12 +29,11 @@ fn with_deaf_peers(size: u32, changes: &[(&str, &str)]) -> Channel {
 #[test]
 fn ten_thousand_ranks_connect_route_lose_inner_nodes_and_close() {
     let mut job = LargeJob::start(10_000, 1);
-    job.talk_to_neighbours();
-    job.route();
-    job.lose_inner_nodes();
-    job.talk_to_neighbours();
-    job.route();
-    job.close();
+    for (name, step) in LargeJob::STEPS {
+        let (packets, frames) = job.traffic();
+        step(&mut job);
+        assert!(job.traffic().0 >= packets && job.traffic().1 >= frames, "a count fell at \"{name}\"");
+    }
 }
 
 #[test]
