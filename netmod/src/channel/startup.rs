@@ -71,7 +71,10 @@ fn open_devices(job: &Arc<Job>, settings: &Settings) -> Result<DeviceSet> {
     let network = if all_reached { None } else { open_network(job, settings)? };
     job.fence()?;
     let shm = shm.map(|shm| shm.attach(job)).transpose()?;
-    Ok(DeviceSet::new(loopback, shm, network.ok_or_else(|| no_network(settings))))
+    let mut devices = DeviceSet::new(loopback, shm, network.ok_or_else(|| no_network(settings)));
+    // Only through shm do ranks learn which cores the others may use.
+    devices.crowded |= job.local_ranks().len() > crate::runtime::cores_online();
+    Ok(devices)
 }
 
 fn open_network(job: &Arc<Job>, settings: &Settings) -> Result<Option<Box<dyn Device>>> {

@@ -14,6 +14,8 @@ pub(crate) struct DeviceSet {
     network_whole: usize,
     /// What a peer that no device reaches is failed with. `None` while the set is closed.
     unreachable: Option<Error>,
+    /// Whether the host is known to have more ranks than cores.
+    pub crowded: bool,
 }
 
 impl DeviceSet {
@@ -22,7 +24,8 @@ impl DeviceSet {
         let unreachable = unreachable.or_else(|| Some(Error::new(ErrorKind::Unreachable, "no device reaches it")));
         let network = network.ok();
         let network_whole = network.as_ref().map_or(0, |device| device.limits().payload.min(device.limits().eager));
-        Self { loopback: loopback.map(Loopback::new), shm, network, network_whole, unreachable }
+        let crowded = shm.as_ref().is_some_and(Shm::is_crowded);
+        Self { loopback: loopback.map(Loopback::new), shm, network, network_whole, unreachable, crowded }
     }
 
     pub fn only(rank: Rank, device: Box<dyn Device>) -> Self {
@@ -30,7 +33,7 @@ impl DeviceSet {
     }
 
     pub fn closed() -> Self {
-        Self { loopback: None, shm: None, network: None, network_whole: 0, unreachable: None }
+        Self { loopback: None, shm: None, network: None, network_whole: 0, unreachable: None, crowded: false }
     }
 
     pub fn is_open(&self) -> bool {
@@ -89,12 +92,6 @@ impl DeviceSet {
 
     pub fn poll_loopback(&mut self, inbox: &mut impl Inbox) -> bool {
         self.loopback.as_mut().is_some_and(|loopback| loopback.poll(inbox))
-    }
-
-    /// Whether the host is known to have more ranks than cores.
-    #[inline]
-    pub fn is_crowded(&self) -> bool {
-        self.shm.as_ref().is_some_and(Shm::is_crowded)
     }
 
     /// The shm device, if every peer is reached through it.

@@ -49,7 +49,7 @@ impl Engine {
     /// Whether this host has more ranks than they have cores, so that spinning keeps another from running.
     #[inline]
     pub fn is_crowded(&self) -> bool {
-        self.devices.is_crowded()
+        self.devices.crowded
     }
 
     /// The lane on which `peer` can be sent to now. The first call asks a device for it.

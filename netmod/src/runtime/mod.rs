@@ -21,7 +21,7 @@ use rustix::event::EventfdFlags;
 pub use service::Service;
 pub(crate) use service::serve;
 pub use system::spawn_without_signals;
-pub(crate) use system::stop_preempting;
+pub(crate) use system::{cores_online, stop_preempting};
 use wait::Waiter;
 
 use crate::{Engine, Error, Result};

@@ -7,6 +7,12 @@ use rustix::{
     fd::BorrowedFd,
 };
 
+/// How many cores the host has, whichever of them this process is bound to.
+pub(crate) fn cores_online() -> usize {
+    // SAFETY: it has no preconditions.
+    unsafe { libc::sysconf(libc::_SC_NPROCESSORS_ONLN) as usize }
+}
+
 /// Has the calling thread wait its turn when it is woken, unless the user chose how it is scheduled. Where ranks
 /// outnumber cores, one that pushed its waker aside would only keep it from sending to the others.
 pub(crate) fn stop_preempting() {
