@@ -16,6 +16,8 @@ VERSION = "4.1.2"
 # With --failfast a failure aborts the job, so the other ranks do not wait for ever.
 OPTIONS = ["--no-builddir", "--verbose", "--failfast"]
 COUNTS = Path(__file__).with_name("mpi4py-counts.txt")
+# On one rank this module tests a pool of spawned processes, which waits for ever once the spawn is refused.
+ENVIRONMENTS = {"test_util_pool": {"MPI4PY_TEST_SPAWN": "0"}}
 
 
 def fetch(root: Path) -> None:
@@ -46,6 +48,7 @@ def cases(prefix: Path) -> Iterator[Case]:
         main: list[str | Path] = [root / "bin/python", tests / "main.py", *OPTIONS, "-i", f"^{module}.py"]
         for ranks in 1, 2, 3:
             command = [*main, *(word for name in apart for word in ("-x", name))]
-            yield Case(module, ranks, command, all_pass(int(count), ranks), str(ranks), 600, in_ci=ranks == 2)
+            judge, environment = all_pass(int(count), ranks), ENVIRONMENTS.get(module, {})
+            yield Case(module, ranks, command, judge, str(ranks), 600, in_ci=ranks == 2, environment=environment)
         for name in apart:
             yield Case(f"{module}.{name}", 2, [*main, "-k", name], all_pass(None, 2))
