@@ -12,6 +12,7 @@ use rustix::io::{FdFlags, fcntl_getfd};
 use rustix::net::{AddressFamily, sockopt};
 use serde::{Deserialize, Serialize};
 
+use super::terminal;
 use crate::error::OrCannot;
 
 const NULL: &str = "/dev/null";
@@ -53,7 +54,9 @@ impl External {
 }
 
 /// Lists this process's external descriptors, and drops the network sockets that its launcher leaked into it.
-pub(super) fn externals(launcher: Option<BorrowedFd>, news: BorrowedFd) -> Result<Vec<External>> {
+///
+/// A shell job's controlling terminal is left out: CRIU restores an external one only along with its session's leader.
+pub(super) fn externals(launcher: Option<BorrowedFd>, news: BorrowedFd, is_shell_job: bool) -> Result<Vec<External>> {
     let mut externals: Vec<External> = Vec::new();
     let mut of_ancestors = None;
     for (number, path) in open_in("self").or_failed_to("list this process's descriptors")? {
@@ -62,6 +65,9 @@ pub(super) fn externals(launcher: Option<BorrowedFd>, news: BorrowedFd) -> Resul
         // One that was opened outside a container has a mount that CRIU cannot find.
         if is_inheritable && fs::read_link(&path).is_ok_and(|target| target.as_os_str() == NULL) {
             blank(number)?;
+        }
+        if is_shell_job && terminal::is_controlling(&file) {
+            continue;
         }
         let Some(name) = name_of(&file) else { continue };
         let is_unix = sockopt::socket_domain(&file).map(|domain| domain == AddressFamily::UNIX).ok();

@@ -30,6 +30,8 @@ pub(super) struct Surroundings {
     pub threads: Vec<u32>,
     /// Whether its session's leader is outside the image.
     pub is_shell_job: bool,
+    /// Whether it is a shell job, and its session has a terminal.
+    pub has_shells_terminal: bool,
     /// The monotonic clock's reading, in seconds.
     pub uptime: i64,
 }
@@ -63,10 +65,12 @@ impl Criu {
     /// Saves this process in `folder`. It returns once now, and once in each process restored from there.
     pub(crate) fn dump_self(&self, folder: &Path, launcher: Option<BorrowedFd>) -> Result<Dumped> {
         let (news, helper_output) = std::io::pipe().or_failed_to("make a pipe")?;
+        let is_shell_job = rustix::process::getsid(None).ok() != Some(rustix::process::getpid());
         let surroundings = Surroundings {
-            externals: descriptors::externals(launcher, news.as_fd())?,
+            externals: descriptors::externals(launcher, news.as_fd(), is_shell_job)?,
             threads: thread_ids()?,
-            is_shell_job: rustix::process::getsid(None).ok() != Some(rustix::process::getpid()),
+            is_shell_job,
+            has_shells_terminal: is_shell_job && super::terminal::session_has_one(),
             uptime: super::namespace::uptime(),
         };
         let text = serde_json::to_vec(&surroundings).or_cannot("describe", folder)?;

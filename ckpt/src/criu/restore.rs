@@ -68,11 +68,21 @@ pub(crate) fn restore(criu: &Criu, folder: &Path, bytes: u64, launcher: Option<O
     handed_over.extend(table.grown()?.into_iter().map(|(name, file)| (name, file.into())));
     drop((news, launcher));
 
-    run_criu(criu, folder, &saved, handed_over, PATIENCE + Duration::from_secs(bytes / SLOWEST_READ))?;
-    let _relays: Vec<_> = terminals.into_iter().map(Terminal::relay).collect::<Result<_>>()?;
+    let (shells_terminal, shells_end) = saved.has_shells_terminal.then(Terminal::open_controlling).transpose()?.unzip();
+    terminals.extend(shells_terminal);
+
+    let limit = PATIENCE + Duration::from_secs(bytes / SLOWEST_READ);
+    run_criu(criu, folder, &saved, handed_over, shells_end.as_ref(), limit)?;
+    let reads_directly = saved.externals.iter().any(|external| external.role == Role::Input && !external.is_terminal());
+    let _relays: Vec<_> =
+        terminals.into_iter().map(|terminal| terminal.relay(!reads_directly)).collect::<Result<_>>()?;
     let line = serde_json::to_string(&restart).or_cannot("describe", folder)? + "\n";
-    tell.write_all(line.as_bytes()).or_failed_to("reach the restored rank")?;
-    namespace::attend(rank)
+    // This fails only if the rank has ended already, and then its status says more.
+    let _ = tell.write_all(line.as_bytes());
+    let status = namespace::attend(rank);
+    // Closed any sooner, it would hang up on a rank that has no descriptor of the terminal.
+    drop(shells_end);
+    status
 }
 
 fn run_criu(
@@ -80,6 +90,7 @@ fn run_criu(
     folder: &Path,
     saved: &Surroundings,
     fds: Vec<(String, OwnedFd)>,
+    shells_terminal: Option<&OwnedFd>,
     limit: Duration,
 ) -> Result<()> {
     // The wave may be read-only, and several jobs may restart from it at once, so nothing is written there.
@@ -92,7 +103,9 @@ fn run_criu(
         command.arg("--inherit-fd").arg(format!("fd[{}]:{name}", fd.as_raw_fd()));
     }
     let copy_of_log = || log.try_clone().or_failed_to("copy a descriptor");
-    command.stdin(Stdio::null()).stdout(copy_of_log()?).stderr(copy_of_log()?);
+    // CRIU gives a shell job the terminal that is its own input.
+    let input = shells_terminal.map(OwnedFd::try_clone).transpose().or_failed_to("copy a descriptor")?;
+    command.stdin(input.map_or_else(Stdio::null, Stdio::from)).stdout(copy_of_log()?).stderr(copy_of_log()?);
     if succeeds_within(command.spawn().or_cannot("run", &criu.path)?, limit)? {
         return Ok(());
     }

@@ -7,8 +7,9 @@ use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
 use netmod::Result;
+use rustix::process::{getsid, ioctl_tiocsctty};
 use rustix::pty::{OpenptFlags, ioctl_tiocgptpeer, openpt, unlockpt};
-use rustix::termios::{LocalModes, OptionalActions, OutputModes, tcgetattr, tcsetattr};
+use rustix::termios::{LocalModes, OptionalActions, OutputModes, tcgetattr, tcgetsid, tcsetattr};
 
 use crate::error::OrCannot;
 
@@ -21,6 +22,15 @@ pub(super) struct Terminal(File);
 /// Waits, when it is dropped, for the rank's last output to be passed on.
 pub(super) struct Relay(Receiver<()>);
 
+/// Whether `file` is the terminal of this process's session.
+pub(super) fn is_controlling(file: &File) -> bool {
+    tcgetsid(file).is_ok_and(|session| getsid(None) == Ok(session))
+}
+
+pub(super) fn session_has_one() -> bool {
+    File::open("/dev/tty").is_ok()
+}
+
 impl Terminal {
     /// Returns the rank's end too.
     pub fn open() -> Result<(Self, OwnedFd)> {
@@ -29,8 +39,17 @@ impl Terminal {
         Ok((Self(master.into()), end))
     }
 
+    /// As [`Self::open`], for the session that this process leads in the place of the rank's shell.
+    pub fn open_controlling() -> Result<(Self, OwnedFd)> {
+        let (terminal, end) = Self::open()?;
+        ioctl_tiocsctty(&end).or_failed_to("give the session a terminal")?;
+        // SAFETY: no handler is involved. The rank will be in the foreground when this process sets the modes.
+        unsafe { libc::signal(libc::SIGTTOU, libc::SIG_IGN) };
+        Ok((terminal, end))
+    }
+
     /// Joins it to this process's standard streams. Call it after the restore, which sets the terminal's modes.
-    pub fn relay(self) -> Result<Relay> {
+    pub fn relay(self, takes_input: bool) -> Result<Relay> {
         let mut modes = tcgetattr(&self.0).or_failed_to("examine a terminal")?;
         // The user's own terminal echoes, and turns line ends.
         modes.local_modes.remove(LocalModes::ECHO);
@@ -38,7 +57,9 @@ impl Terminal {
         tcsetattr(&self.0, OptionalActions::Now, &modes).or_failed_to("set up a terminal")?;
         let (mut output, mut input) = (self.0.try_clone().or_failed_to("copy a descriptor")?, self.0);
         let (done, drained) = mpsc::channel();
-        std::thread::spawn(move || copy(&mut stdin(), &mut input));
+        if takes_input {
+            std::thread::spawn(move || copy(&mut stdin(), &mut input));
+        }
         std::thread::spawn(move || {
             // Reading ends with an error once the rank has closed its end.
             let _ = copy(&mut output, &mut stdout());

@@ -2,6 +2,7 @@
 
 mod failures;
 mod registered;
+mod terminals;
 mod transparent;
 
 use std::io::{BufRead, BufReader, Read};

@@ -132,20 +132,3 @@ fn a_signal_to_the_command_or_to_a_rank_saves_the_job() {
         assert_eq!(running.end().0, Some(0));
     }
 }
-
-#[test]
-fn a_program_that_was_started_alone_on_a_terminal_restarts() {
-    if !has_criu() {
-        return;
-    }
-    let site = Site::of_traffic();
-    let mut script = Command::new("timeout");
-    script.args(["600", "script", "-qec", &format!("./{} gate", site.name), "/dev/null"]).current_dir(&site.folder);
-    let mut running = Running::spawn(script.stdin(Stdio::piped()));
-    running.stdout.read_line(&mut String::new()).unwrap();
-    site.checkpoint(&[]).succeeded();
-    site.open_gate();
-    let (status, output) = running.end();
-    assert!(status == Some(0) && output.starts_with("digest"), "{output}");
-    assert_eq!(site.restart(Network::Shm, &[]).succeeded().trim(), output.trim());
-}
