@@ -1,7 +1,7 @@
 //! A terminal for a rank that was saved on one, since a launcher offers only pipes and CRIU accepts nothing less.
 
 use std::fs::File;
-use std::io::{copy, stdin, stdout};
+use std::io::{self, Write, copy, stdin, stdout};
 use std::os::fd::OwnedFd;
 use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
@@ -9,7 +9,7 @@ use std::time::Duration;
 use netmod::Result;
 use rustix::process::{getsid, ioctl_tiocsctty};
 use rustix::pty::{OpenptFlags, ioctl_tiocgptpeer, openpt, unlockpt};
-use rustix::termios::{LocalModes, OptionalActions, OutputModes, tcgetattr, tcgetsid, tcsetattr};
+use rustix::termios::{LocalModes, OptionalActions, OutputModes, SpecialCodeIndex, tcgetattr, tcgetsid, tcsetattr};
 
 use crate::error::OrCannot;
 
@@ -55,10 +55,10 @@ impl Terminal {
         modes.local_modes.remove(LocalModes::ECHO);
         modes.output_modes.remove(OutputModes::OPOST);
         tcsetattr(&self.0, OptionalActions::Now, &modes).or_failed_to("set up a terminal")?;
-        let (mut output, mut input) = (self.0.try_clone().or_failed_to("copy a descriptor")?, self.0);
+        let (mut output, input) = (self.0.try_clone().or_failed_to("copy a descriptor")?, self.0);
         let (done, drained) = mpsc::channel();
         if takes_input {
-            std::thread::spawn(move || copy(&mut stdin(), &mut input));
+            std::thread::spawn(move || pass_input(input, modes.special_codes[SpecialCodeIndex::VEOF]));
         }
         std::thread::spawn(move || {
             // Reading ends with an error once the rank has closed its end.
@@ -66,6 +66,15 @@ impl Terminal {
             done.send(())
         });
         Ok(Relay(drained))
+    }
+}
+
+/// A terminal's input has no end, only a key that ends one read. At the end of a file or a pipe this presses it for
+/// every read, and so waits while the terminal's buffer is full.
+fn pass_input(mut terminal: File, end_key: u8) -> io::Result<()> {
+    loop {
+        copy(&mut stdin(), &mut terminal)?;
+        terminal.write_all(&[end_key])?;
     }
 }
 

@@ -22,6 +22,13 @@ fn say_hello(mut running: Running) -> (Option<i32>, String) {
     running.end()
 }
 
+/// Gives a word with no line end, so that the job answers only if it sees its input end.
+fn say_hello_and_no_more(mut running: Running) -> (Option<i32>, String) {
+    running.child.stdin.take().unwrap().write_all(b"hello").unwrap();
+    wait_until("the program has seen its input end", || running.child.try_wait().unwrap().is_some());
+    running.end()
+}
+
 /// Saves and restarts what `line` starts, and then does the same to the restarted program.
 fn restarts(line: &str) {
     if !has_criu() {
@@ -39,9 +46,8 @@ fn restarts(line: &str) {
         site.has_wave(2)
     });
     site.open_gate();
-    let expected = (Some(0), "heard hello\n".to_owned());
-    assert_eq!(say_hello(second), expected);
-    assert_eq!(say_hello(restart()), expected);
+    assert_eq!(say_hello(second), (Some(0), "heard hello\n".to_owned()));
+    assert_eq!(say_hello_and_no_more(restart()), (Some(0), "heard hello".to_owned()));
 }
 
 #[test]
