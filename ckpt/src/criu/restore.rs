@@ -66,7 +66,9 @@ pub(crate) fn restore(criu: &Criu, folder: &Path, bytes: u64, launcher: Option<O
         handed_over.push((external.name.clone(), replacement.or_failed_to("copy a descriptor")?));
     }
     handed_over.extend(table.grown()?.into_iter().map(|(name, file)| (name, file.into())));
-    drop((news, launcher));
+    drop(news);
+    // A program that was started alone has no use for the socket, but Hydra spins if it is closed without a word.
+    let _unclaimed = launcher.filter(|_| saved.externals.iter().all(|external| external.role != Role::Launcher));
 
     let (shells_terminal, shells_end) = saved.has_shells_terminal.then(Terminal::open_controlling).transpose()?.unzip();
     terminals.extend(shells_terminal);
