@@ -38,7 +38,11 @@ impl Incoming {
 
 #[inline(never)]
 fn receive_slow_path(receive: Transfer, status: Option<&mut MPI_Status>) -> Result<()> {
-    status::deliver(Incoming::new(receive)?.receive(), status)
+    let incoming = Incoming::new(receive)?;
+    if incoming.from.is_none() {
+        comm::get(receive.comm)?.check_not_revoked()?;
+    }
+    status::deliver(incoming.receive(), status)
 }
 
 #[inline(never)]

@@ -61,7 +61,9 @@ fn send(send: Transfer, mode: Mode, call: &'static str) -> Result<()> {
 #[inline(never)]
 fn send_slow_path(send: Transfer, mode: Mode, call: &'static str) -> Result<()> {
     ch3_shim::name_call(call);
-    let Outgoing { data, to: Some(to) } = Outgoing::new(send)? else { return Ok(()) };
+    let Outgoing { data, to: Some(to) } = Outgoing::new(send)? else {
+        return comm::get(send.comm)?.check_not_revoked();
+    };
     match mode {
         Mode::Direct(mode) => to.send(data.buffer(), mode),
         Mode::Buffered => {

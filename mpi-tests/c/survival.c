@@ -145,6 +145,8 @@ static void revoke_once(int round) {
     CHECK(flag);
     REVOKED(MPI_Send(in, 1, MPI_INT, right, 0, comm));
     REVOKED(MPI_Recv(out, 1, MPI_INT, left, 5, comm, MPI_STATUS_IGNORE));
+    REVOKED(MPI_Send(in, 1, MPI_INT, MPI_PROC_NULL, 0, comm));
+    REVOKED(MPI_Recv(out, 1, MPI_INT, MPI_PROC_NULL, 0, comm, MPI_STATUS_IGNORE));
     REVOKED(MPI_Comm_dup(comm, &none));
     OK(MPI_Isend(in, 1, MPI_INT, right, 0, comm, &pending[0]));
     REVOKED(MPI_Wait(&pending[0], MPI_STATUS_IGNORE));

@@ -73,6 +73,11 @@ impl Comm {
         Mark::of(self.contexts.mine()).has(Mark::REVOKED)
     }
 
+    /// Fails if it is, for a call that has nothing to communicate and so would not notice.
+    pub fn check_not_revoked(&self) -> Result<()> {
+        Mark::of(self.contexts.mine()).check_not_revoked()
+    }
+
     /// The members of either group that are known here to have failed, in the order in which that became known.
     pub fn failed(&self) -> Result<Group> {
         let (failed, _) = self.with_handler(|handler, core, roster| handler.failed(core, roster))?;
