@@ -16,6 +16,9 @@
 //! | `Displ` | `int` | `MPI_Aint` |
 //! | `Extent` | `MPI_Aint` | `MPI_Count` |
 //!
+//! Open MPI has no large-count forms, and programs that look for them take that from its version. So under its ABI only
+//! their `PMPI_` twins are exported, for our Fortran.
+//!
 //! A body is an unsafe context, in which the standard vouches for the arguments. It gives a `Result<()>`.
 //! An error, or a panic, goes to the error handler of the communicator, window or session named
 //! after `on`, or else to the world's. A call with `-> T` gives its value as it is, and a panic in it aborts.
@@ -138,6 +141,7 @@ macro_rules! mpi_calls {
                 mpi_calls!(@dispatch $timing $name $($parameter: $type),*)
             }
 
+            #[cfg(not(all($large, abi = "open_mpi")))]
             #[unsafe(export_name = stringify!($name))]
             unsafe extern $abi fn entry_point($($parameter: <$type as $crate::argument::Parameter>::Raw),*) -> $value {
                 dispatch($($parameter),*)
