@@ -81,8 +81,8 @@ pub fn leave(member: Member) -> Result<()> {
         lifecycle::set_in_use(None);
         lifecycle::set_joined(None);
     } else if member.uses_mpi() && !members.iter().any(|other| other.uses_mpi()) {
-        // The lock keeps another thread from opening a session, whose receives this would cancel.
         ch3_shim::dynamic::finish(world);
+        // The lock keeps another thread from opening a session, whose receives this would cancel.
         world.quiesce();
         lifecycle::set_in_use(None);
     } else if member == Member::Mpi {

@@ -1,9 +1,10 @@
 //! How a failed call reaches an error handler.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, LazyLock, Weak};
 
 use ch3_shim::{Comm, Errhandler, Error, Lock};
+use netmod::settings::Settings;
 
 use crate::event::Event;
 use crate::prelude::*;
@@ -57,13 +58,13 @@ fn of_process() -> (i32, Errhandler) {
     let mut handlers = [number::MPI_COMM_WORLD, number::MPI_COMM_SELF].into_iter().filter_map(of_object);
     let is_before_or_after = handlers.clone().next().is_none();
     let set = handlers.find(|(_, handler)| !matches!(handler, Errhandler::Unset | Errhandler::Fatal));
-    set.unwrap_or_else(|| (0, initial().ok().filter(|_| is_before_or_after).unwrap_or_default()))
+    set.unwrap_or_else(|| (0, is_before_or_after.then(initial).and_then(Result::ok).unwrap_or_default()))
 }
 
 /// The handler that the launch has asked for.
 pub fn initial() -> Result<Errhandler> {
-    let name = netmod::settings::Settings::from_env().ok().and_then(|settings| settings.initial_errhandler);
-    name.map_or(Ok(Errhandler::Unset), |name| Errhandler::initial(&name).map_err(|why| error!(Arg, "{why}")))
+    static NAME: LazyLock<Option<String>> = LazyLock::new(|| Settings::from_env().ok()?.initial_errhandler);
+    NAME.as_ref().map_or(Ok(Errhandler::Unset), |name| Errhandler::initial(name).map_err(|why| error!(Arg, "{why}")))
 }
 
 /// In MPICH an object that was never given a handler uses the process's, and programs built for it rely on that.
