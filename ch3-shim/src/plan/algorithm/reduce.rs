@@ -49,12 +49,11 @@ pub fn allreduce(plan: &mut Builder, team: &Team, input: Span, output: Span) {
             reduce_shares(plan, team, &sizes, input, output);
             circulant::allgather(plan, team, &sizes, output, None);
         }
-    } else if is_few(team) {
-        let funnels = team.size > if input.len <= TINY { ALL_TO_ALL_RANKS } else { 2 };
-        butterfly(plan, team, FEW_RANKS, funnels, input, output);
+    } else if is_few(team) && team.size > if input.len <= TINY { ALL_TO_ALL_RANKS } else { 2 } {
+        funnel(plan, team, input, output);
     } else {
         let radix = if team.is_on_one_host() && input.len <= TINY { FEW_RANKS } else { 2 };
-        butterfly(plan, team, radix, false, input, output);
+        butterfly(plan, team, radix, input, output);
     }
 }
 
@@ -99,10 +98,33 @@ pub fn reduce_scatter(plan: &mut Builder, team: &Team, sizes: &Sizes, input: Spa
     plan.copy(work.block(sizes, team.peer(team.me)), output);
 }
 
+/// Reduces `operands` into `output` from the right, by way of `room`, which may be the last of them.
+fn fold(plan: &mut Builder, operands: &[Span], room: Span, output: Span) {
+    let (&(mut right), others) = operands.split_last().expect("a team has a rank");
+    for (position, &left) in others.iter().enumerate().rev() {
+        let into = if position == 0 { output } else { room };
+        plan.reduce(left, right, into);
+        right = into;
+    }
+}
+
+/// An allreduce in which all ranks tell the first, which hands them the result.
+fn funnel(plan: &mut Builder, team: &Team, input: Span, output: Span) {
+    if team.me == 0 {
+        let mut operands = vec![input];
+        operands.extend((1..team.size).map(|_| plan.scratch(input.len)));
+        (1..team.size).for_each(|from| plan.receive(team.peer(from), operands[from as usize]));
+        plan.wait();
+        fold(plan, &operands, operands[operands.len() - 1], output);
+    } else {
+        plan.send(team.peer(0), input);
+        plan.wait();
+    }
+    direct::broadcast(plan, team, 0, output);
+}
+
 /// An allreduce in which groups of up to `radix` ranks tell one another all that they have, round after round.
-///
-/// If it `funnels`, they tell only the first of the group, which goes on for them and hands them the result.
-fn butterfly(plan: &mut Builder, team: &Team, radix: u32, funnels: bool, input: Span, output: Span) {
+fn butterfly(plan: &mut Builder, team: &Team, radix: u32, input: Span, output: Span) {
     let mut radices = Vec::new();
     let mut players = 1;
     while team.size / players > 1 {
@@ -127,7 +149,7 @@ fn butterfly(plan: &mut Builder, team: &Team, radix: u32, funnels: bool, input: 
     }
     let me = if paired { team.me / 2 } else { team.me - pairs };
     let slots: Vec<Span> = (0..radix.min(team.size)).map(|_| plan.scratch(input.len)).collect();
-    let (mut stride, mut followers) = (1, Vec::from_iter(paired.then(|| team.peer(team.me - 1))));
+    let mut stride = 1;
     for radix in radices {
         let seat = me / stride % radix;
         let peer = |other: u32| {
@@ -135,31 +157,17 @@ fn butterfly(plan: &mut Builder, team: &Team, radix: u32, funnels: bool, input: 
             team.peer(if player < pairs { 2 * player + 1 } else { player + pairs })
         };
         let others = (1..radix).map(|distance| (seat + distance) % radix);
-        if !funnels {
-            others.clone().for_each(|other| plan.send(peer(other), partial));
-        } else if seat == 0 {
-            followers.extend(others.clone().map(peer));
-        } else {
-            plan.send(peer(0), partial);
-            plan.wait();
-            plan.receive(peer(0), output);
-            plan.wait();
-            partial = output;
-            break;
-        }
+        others.clone().for_each(|other| plan.send(peer(other), partial));
         others.for_each(|other| plan.receive(peer(other), slots[other as usize]));
         plan.wait();
-        let operand = |other: u32| if other == seat { partial } else { slots[other as usize] };
-        let mut right = operand(radix - 1);
-        for other in (0..radix - 1).rev() {
-            let into = if other == 0 { output } else { slots[radix as usize - 1] };
-            plan.reduce(operand(other), right, into);
-            right = into;
-        }
+        let operands = (0..radix).map(|other| if other == seat { partial } else { slots[other as usize] });
+        fold(plan, &Vec::from_iter(operands), slots[radix as usize - 1], output);
         partial = output;
         stride *= radix;
     }
     plan.copy(partial, output);
-    followers.into_iter().rev().for_each(|follower| plan.send(follower, output));
+    if paired {
+        plan.send(team.peer(team.me - 1), output);
+    }
     plan.wait();
 }
