@@ -15,6 +15,7 @@ use zerocopy::{FromBytes, Immutable, IntoBytes};
 
 use crate::context::{EXHAUSTED, MAX_COMMUNICATORS};
 use crate::plan::state::TagSpace;
+use crate::survival::check_same_call;
 use crate::topology::{Adjacent, Edge, Topology};
 use crate::{Comm, Contexts, Group, Request, Result, ensure, fail};
 
@@ -59,10 +60,7 @@ struct Offer {
 }
 
 fn check(offers: &[Offer]) -> Result<()> {
-    if let Some(rank) = offers.iter().position(|offer| offer.process != offers[0].process) {
-        let call = |rank: usize| Purpose::CALLS.get(offers[rank].process as usize).unwrap_or(&"something else");
-        fail!(NotSame, "mismatched collectives: rank 0 called {}, but rank {rank} called {}", call(0), call(rank));
-    }
+    check_same_call(&Purpose::CALLS, offers.iter().map(|offer| offer.process as usize))?;
     match offers.iter().position(|offer| offer.context == EXHAUSTED && offer.color != NO_COLOR) {
         Some(rank) => fail!(Other, "too many communicators: rank {rank} has {MAX_COMMUNICATORS}; free some"),
         None => Ok(()),

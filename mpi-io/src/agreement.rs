@@ -2,7 +2,8 @@
 
 #![forbid(unsafe_code)]
 
-use ch3_shim::{Class, Comm, Error, Info, Result, ensure, fail};
+use ch3_shim::survival::check_same_call;
+use ch3_shim::{Class, Comm, Error, Info, Result, ensure};
 
 /// The call that a step is part of. All calls take like steps, so only this tells one from another.
 #[derive(Clone, Copy)]
@@ -47,10 +48,7 @@ pub fn agree<const N: usize>(comm: &Comm, call: FileCall, mine: Result<[usize; N
     if let Some(rank) = records.iter().position(|record| record[0] != 0) {
         return Err(spread(comm, rank as u32, records[rank][0], mine.err()));
     }
-    if let Some(rank) = records.iter().position(|record| record[1] != records[0][1]) {
-        let name = |rank: usize| FileCall::NAMES.get(records[rank][1]).unwrap_or(&"something else");
-        fail!(NotSame, "mismatched collectives: rank 0 called {}, but rank {rank} called {}", name(0), name(rank));
-    }
+    check_same_call(&FileCall::NAMES, records.iter().map(|record| record[1]))?;
     Ok(records.iter().map(|record| std::array::from_fn(|index| record[2 + index])).collect())
 }
 

@@ -24,7 +24,7 @@ const IDLE_TESTS: u32 = 64;
 #[derive(Default)]
 pub struct IdleTests {
     tested_at: u64,
-    idle_tests: u32,
+    count: u32,
 }
 
 impl Survival {
@@ -63,9 +63,10 @@ impl Survival {
 impl FaultHandler {
     #[inline(never)]
     fn count_test(&mut self, core: &mut Core) {
-        let is_idle = std::mem::replace(&mut self.idle_tests.tested_at, core.changes()) == core.changes();
-        self.idle_tests.idle_tests = if is_idle { self.idle_tests.idle_tests.wrapping_add(1) } else { 0 };
-        if self.idle_tests.idle_tests >= IDLE_TESTS && self.idle_tests.idle_tests.is_power_of_two() {
+        let IdleTests { tested_at, count } = &mut self.idle_tests;
+        let is_idle = std::mem::replace(tested_at, core.changes()) == core.changes();
+        *count = if is_idle { count.wrapping_add(1) } else { 0 };
+        if *count >= IDLE_TESTS && count.is_power_of_two() {
             self.audit(core);
         }
     }

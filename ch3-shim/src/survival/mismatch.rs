@@ -4,7 +4,15 @@ use zerocopy::{FromBytes, Immutable, IntoBytes};
 
 use super::roster::Roster;
 use super::signature::{Signature, Tag};
-use crate::{Class, Error};
+use crate::{Class, Error, Result, fail};
+
+/// For calls that make the same exchange, and so tell each other which they are: each rank's is an index into `names`.
+pub fn check_same_call(names: &[&str], mut calls: impl Iterator<Item = usize>) -> Result<()> {
+    let first = calls.next().unwrap_or_default();
+    let Some((rank, other)) = (1..).zip(calls).find(|&(_, call)| call != first) else { return Ok(()) };
+    let [first, other] = [first, other].map(|call| names.get(call).unwrap_or(&"something else"));
+    fail!(NotSame, "mismatched collectives: rank 0 called {first}, but rank {rank} called {other}")
+}
 
 /// What a witness saw in one message.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, FromBytes, IntoBytes, Immutable)]

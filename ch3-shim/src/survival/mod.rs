@@ -30,6 +30,7 @@ use netmod::{Core, Engine, Handler, HandlerId, Kind, Malformed, Packet, Rank, Vc
 pub(crate) use agreement::{Decision, Vote};
 pub(crate) use collectives::Setback;
 use mismatch::Mismatch;
+pub use mismatch::check_same_call;
 use notice::Notice;
 use roster::Roster;
 pub use signature::{Form, Name};
