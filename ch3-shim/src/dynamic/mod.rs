@@ -6,6 +6,8 @@ mod spawn;
 
 use std::time::{Duration, Instant};
 
+#[cfg(fuzzing)]
+pub use names::exercise as exercise_names;
 pub use names::{lookup_name, publish_name, unpublish_name};
 pub use ports::{close_port, open_port};
 pub use spawn::{Command, Spawned};

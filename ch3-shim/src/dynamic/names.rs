@@ -55,13 +55,27 @@ fn write(folder: &Path, service: &[u8], port: &[u8]) -> io::Result<NamedTempFile
     Ok(file)
 }
 
+/// The port in a file, if that is whole and is `service`'s.
+fn parse<'a>(bytes: &'a [u8], service: &[u8]) -> Option<&'a [u8]> {
+    let port = bytes.strip_prefix(service)?.strip_prefix(b"\0")?.strip_suffix(b"\0")?;
+    Some(port).filter(|port| (1..=MAX_PORT).contains(&port.len()) && !port.contains(&0))
+}
+
+/// Any bytes are refused, or are a file that could have been written.
+#[cfg(any(test, fuzzing))]
+pub fn exercise(bytes: &[u8]) {
+    if let Some(port) = parse(bytes, b"a") {
+        assert!(port.len() <= MAX_PORT && bytes.split(|&byte| byte == 0).eq([b"a", port, b""]));
+    }
+}
+
 /// The files and ports that living processes have under `service`. The files of dead ones are removed.
 fn read(folder: &Path, service: &[u8]) -> Vec<(PathBuf, Vec<u8>)> {
     let (prefix, entries) = (prefix(service), fs::read_dir(folder).into_iter().flatten().flatten());
     let port_in = |path: PathBuf| {
         let (file, mut bytes) = (File::open(&path).ok()?, Vec::new());
         (&file).take((MAX_SERVICE + MAX_PORT + 2) as u64).read_to_end(&mut bytes).ok()?;
-        let port = bytes.strip_prefix(service)?.strip_prefix(b"\0")?.strip_suffix(b"\0")?;
+        let port = parse(&bytes, service)?;
         if flock(&file, FlockOperation::NonBlockingLockShared).is_ok() {
             let _ = fs::remove_file(&path);
             return None;
@@ -131,6 +145,13 @@ pub(super) fn withdraw_all(world: &World) {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn any_file_is_refused_or_gives_its_port() {
+        let mut random = fastrand::Rng::with_seed(1);
+        (0..5000).for_each(|len| exercise(&Vec::from_iter((0..len % 8).map(|_| b"a\0p"[random.usize(..3)]))));
+        assert_eq!(parse(&[b"a\0", &[b'p'; MAX_PORT + 1][..], b"\0"].concat(), b"a"), None);
+    }
 
     #[test]
     fn a_name_is_found_while_its_publisher_holds_it_and_is_cleared_away_after() {

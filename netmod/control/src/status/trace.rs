@@ -94,6 +94,14 @@ impl Trace {
         Self { objects: paths.into_iter().map(object).collect(), returns }
     }
 
+    /// Whatever a map of memory says, each address becomes a frame, in a file that the trace lists or in none.
+    #[cfg(any(test, fuzzing))]
+    pub fn exercise_maps(maps: &[u8]) {
+        let addresses = [0, 0x10, 0x1000, usize::MAX];
+        let Self { objects, returns } = Self::place(&addresses, &String::from_utf8_lossy(maps), Some);
+        assert!(returns.len() == addresses.len() && returns.iter().filter_map(|it| it.0).all(|it| it < objects.len()));
+    }
+
     /// Whether it has no frame.
     pub fn is_empty(&self) -> bool {
         self.returns.is_empty()
@@ -103,6 +111,16 @@ impl Trace {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn any_map_places_every_address() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut line = || {
+            let [start, end, offset] = [0; 3].map(|_| random.u64(..) >> random.u32(..64));
+            format!("{start:x}-{end:x} r-xp {offset:x} 0 7 {}\n", ["/a", "/b", "", "[heap]"][random.usize(..4)])
+        };
+        (0..2000).for_each(|lines| Trace::exercise_maps(String::from_iter((0..lines % 6).map(|_| line())).as_bytes()));
+    }
 
     #[test]
     fn an_address_becomes_an_offset_into_its_file() {
