@@ -63,6 +63,8 @@ struct Peer {
     claims: u32,
     /// The poll after which, and the time at which, the last frame was posted.
     last_frame: Option<(u64, Instant)>,
+    /// Whether the last packet followed hard on another.
+    was_in_burst: bool,
 }
 
 /// What a poll found that is the connector's business.

@@ -1,7 +1,8 @@
 //! Packets, which travel in frames, and greetings.
 //!
 //! A lone packet leaves at once. One that follows hard on another, with no poll between, waits in its peer's open
-//! frame for the next flush, so that a stream costs few system calls and a conversation no delay.
+//! frame for the next flush, so that a stream costs few system calls and a conversation no delay. So does the first after
+//! such a burst: programs repeat themselves, and the halos for one neighbour then leave together.
 
 use std::time::{Duration, Instant};
 
@@ -46,7 +47,9 @@ impl Traffic {
         let Some(frame) = &mut state.open else { return Posted::Full };
         frame.push(header, payload);
         let follows = |(poll, time): (u64, Instant)| poll == self.polls && time.elapsed() < STREAM_GAP;
-        let may_wait = frame.0.len < FULL_ENOUGH && (was_open || state.last_frame.is_some_and(follows));
+        let is_in_burst = was_open || state.last_frame.is_some_and(follows);
+        let expects_burst = std::mem::replace(&mut state.was_in_burst, is_in_burst);
+        let may_wait = frame.0.len < FULL_ENOUGH && (is_in_burst || expects_burst);
         if !may_wait && self.push_out(peer) {
             return Posted::Sent;
         }
