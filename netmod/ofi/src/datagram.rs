@@ -4,21 +4,19 @@
 #![forbid(unsafe_code)]
 
 use std::net::SocketAddr;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use netmod_launch::job::Job;
 use netmod_proto::device::{Inbox, Sleep};
 use netmod_proto::{Error, ErrorKind, Rank, Result};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::fabric::greeting::{Greeting, Membership, Unwelcome, printable};
+use crate::callers::Callers;
+use crate::fabric::greeting::{Greeting, Unwelcome, printable};
 use crate::fabric::lookup::{AddressLookup, Published};
 use crate::fabric::network::{Connector, Disconnect};
 use crate::fabric::raw::{AddressVector, Destination, socket_address};
 use crate::fabric::traffic::{PeerAddress, PeerEvent, Traffic};
 use crate::fabric::wait_set::SHORT_NAP;
-use crate::guests::Guestbook;
 
 /// The longest pause between two tries to greet a peer.
 const MAX_RETRY_PAUSE: Duration = Duration::from_millis(250);
@@ -29,46 +27,6 @@ struct Unsent {
     bytes: Vec<u8>,
     since: Instant,
     due: Instant,
-}
-
-/// Those whom a device may talk with.
-pub enum Callers {
-    Job(Arc<Job>, AddressLookup),
-    Guests(Guestbook),
-}
-
-impl Callers {
-    /// The ranks of `job`, which publish their [`address_of`](Greeter::address_of) under `key`.
-    pub fn of_job(job: &Arc<Job>, key: &str) -> Self {
-        Self::Job(job.clone(), AddressLookup::new(job.clone(), key))
-    }
-
-    /// What `peer` calls this process, and what it asks of a greeting.
-    fn known_to(&self, peer: Rank) -> Result<(Rank, Membership)> {
-        match self {
-            Self::Job(job, _) => Ok((job.rank(), Membership::of(job))),
-            Self::Guests(book) => book.contact(peer).map(|it| (it.rank, Membership::by_secret(it.secret))),
-        }
-    }
-
-    fn check<'a>(&self, bytes: &'a [u8]) -> Result<Greeting<'a>, Unwelcome> {
-        let membership = match self {
-            Self::Job(job, _) => Membership::of(job),
-            Self::Guests(book) => Membership::by_secret(book.secret),
-        };
-        let greeting = Greeting::check(bytes, &membership)?;
-        let is_known = match self {
-            Self::Job(job, _) => greeting.sender.0 < job.size(),
-            // The rank of a guest that has left may be another's by now.
-            Self::Guests(book) => book.contact(greeting.sender).is_ok_and(|it| it.address.ends_with(greeting.address)),
-        };
-        if is_known { Ok(greeting) } else { Err(Unwelcome::Rank(greeting.sender)) }
-    }
-
-    #[inline]
-    fn lookup(&mut self) -> Option<&mut AddressLookup> {
-        if let Self::Job(_, lookup) = self { Some(lookup) } else { None }
-    }
 }
 
 /// Connects ranks by exchanging greetings.
@@ -140,7 +98,8 @@ impl Greeter {
     }
 
     fn hear(&mut self, bytes: &[u8], traffic: &mut Traffic, inbox: &mut dyn Inbox) -> Result<(), Unwelcome> {
-        let Greeting { sender, credential, address } = self.callers.check(bytes)?;
+        let greeting = Greeting::check(bytes, &self.callers.own_membership())?;
+        let (sender, Greeting { credential, address, .. }) = (self.callers.identify(&greeting)?, greeting);
         let earlier = traffic.route(sender).map(|route| route.credential);
         if earlier == Some(credential) {
             return Ok(());

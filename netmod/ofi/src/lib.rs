@@ -2,6 +2,7 @@
 //!
 //! Programs name `netmod`, which re-exports what they may rely on. The rest may change with any version.
 
+mod callers;
 mod connected;
 mod datagram;
 mod fabric;

@@ -8,8 +8,9 @@ use netmod_proto::device::{Description, Device, TagLayout};
 use netmod_proto::settings::Matching;
 use netmod_proto::{Error, ErrorKind, Result};
 
+use crate::callers::Callers;
 use crate::connected::{Connections, Dialer, Directory};
-use crate::datagram::{Callers, Greeter};
+use crate::datagram::Greeter;
 use crate::fabric::network::Network;
 use crate::fabric::provider::{self, Candidate, Capacity};
 use crate::fabric::raw::{AddressVector, Destination, Domain, Endpoint, EndpointType, Info, Listener, Operations};
@@ -43,6 +44,17 @@ pub struct Wanted {
 enum Listening {
     Datagram(AddressVector),
     Connected(Listener),
+}
+
+impl Listening {
+    fn into_device(self, callers: Callers, traffic: Traffic, description: Description) -> Result<Box<dyn Device>> {
+        match self {
+            Self::Datagram(table) => Network::boxed(Greeter::new(callers, table, &traffic)?, traffic, description),
+            Self::Connected(listener) => {
+                Network::boxed(Connections::new(listener, Directory::Known(callers)), traffic, description)
+            }
+        }
+    }
 }
 
 /// An open provider that is not yet a device.
@@ -230,29 +242,14 @@ impl Opened {
         let layout = layout(capacity, job.size()).filter(|_| description.provider_matches);
         description.provider_matches = layout.is_some();
         traffic.agree(capacity, layout)?;
-        match listening {
-            Listening::Datagram(table) => {
-                Network::boxed(Greeter::new(Callers::of_job(job, key), table, &traffic)?, traffic, description)
-            }
-            Listening::Connected(listener) => {
-                Network::boxed(Connections::new(listener, Directory::of_job(job, key)), traffic, description)
-            }
-        }
+        listening.into_device(Callers::of_job(job, key), traffic, description)
     }
 
     /// The device for processes of other jobs, and the book by which it knows them.
     pub fn into_guest_device(self) -> Result<(Box<dyn Device>, Guestbook)> {
         let book = Guestbook::new(self.address()?)?;
         let Self { listening, traffic, description, .. } = self;
-        let device = match listening {
-            Listening::Datagram(table) => {
-                Network::boxed(Greeter::new(Callers::Guests(book.clone()), table, &traffic)?, traffic, description)
-            }
-            Listening::Connected(listener) => {
-                Network::boxed(Connections::new(listener, Directory::Guests(book.clone())), traffic, description)
-            }
-        };
-        Ok((device?, book))
+        Ok((listening.into_device(Callers::Guests(book.clone()), traffic, description)?, book))
     }
 
     /// The `ofi-msg` device of a process in no job, which takes calls from those who know `secret`.
