@@ -1,7 +1,4 @@
-//! The life of links, and the service that ends them.
-//!
-//! A side that has no tie and no operation on a link sends [`Note::Unused`], with its count of the link's meetings. The
-//! other side ignores a lower count than its own, and otherwise ends the link once it does not need it either.
+//! All of a process's links, their devices, and the service that ends them.
 
 use std::collections::BTreeMap;
 use std::net::IpAddr;
@@ -10,7 +7,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use netmod_control::{failure, line::Line};
+use netmod_control::line::Line;
 use netmod_launch::lock;
 use netmod_ofi::guests::Guestbook;
 use netmod_proto::device::Device;
@@ -19,40 +16,15 @@ use netmod_proto::{Engine, Error, ErrorKind, GuestDevice, Rank, Result};
 use rustc_hash::FxHashSet;
 use rustix::event::epoll;
 use rustix::io::Errno;
-use rustix::net::{RecvFlags, SendFlags, recv, send};
 
 use super::directory::Guest;
-use super::gate::Pass;
-use super::messages::Note;
+use super::link::{GuestLink, Stage};
 use crate::channel::{Channel, Service};
 use crate::runtime;
 
 /// Nothing tells of an operation's end, so a link that only operations keep is looked at this often.
 const SHORTEST_LOOK: Duration = Duration::from_millis(1);
 const LONGEST_LOOK: Duration = Duration::from_millis(250);
-
-enum Stage {
-    /// A meeting has the socket.
-    Forming,
-    Up(Line),
-    /// Its device has yet to let go.
-    Over {
-        has_failed: bool,
-    },
-}
-
-struct GuestLink {
-    guest: Arc<Guest>,
-    stage: Stage,
-    /// The device that it shares with others, if it is on a network.
-    network: Option<GuestDevice>,
-    meetings: u32,
-    has_said_unused: bool,
-    is_unused_there_since: Option<u32>,
-    /// The start of a note.
-    heard: Vec<u8>,
-    _pass: Pass,
-}
 
 struct Network {
     place: (DeviceKind, IpAddr),
@@ -68,67 +40,6 @@ pub(super) struct Links {
     poller: Option<Arc<OwnedFd>>,
     /// Whether the host was crowded with no guests.
     was_crowded: bool,
-}
-
-fn tell(line: &Line, note: Note) {
-    // A socket that fails is about to be read as ended.
-    let _ = send(line, &note.to_bytes(), SendFlags::DONTWAIT | SendFlags::NOSIGNAL);
-}
-
-impl GuestLink {
-    fn is_unused_there(&self) -> bool {
-        self.is_unused_there_since.is_some_and(|meetings| meetings >= self.meetings)
-    }
-
-    fn end(&mut self, engine: &mut Engine) {
-        engine.disconnect(self.guest.peer);
-        self.stage = Stage::Over { has_failed: false };
-    }
-
-    /// Takes in the notes that have come. An error is a death, or an abort with its code.
-    fn hear(&mut self, engine: &mut Engine) -> Result<(), Option<i32>> {
-        while let Stage::Up(line) = &self.stage {
-            let mut room = [0; Note::LEN];
-            match recv(line, &mut room[self.heard.len()..], RecvFlags::DONTWAIT) {
-                Ok((len @ 1.., _)) => self.heard.extend_from_slice(&room[self.heard.len()..][..len]),
-                Err(Errno::AGAIN) => break,
-                _ => return Err(None),
-            }
-            let Ok(bytes) = self.heard[..].try_into() else { continue };
-            self.heard.clear();
-            match Note::parse(bytes).ok_or(None)? {
-                Note::Unused { meetings } => self.is_unused_there_since = Some(meetings),
-                Note::Ended => self.end(engine),
-                Note::Aborted { code } => return Err(Some(code)),
-            }
-        }
-        Ok(())
-    }
-
-    fn lose(&mut self, channel: &Channel, engine: &mut Engine, code: Option<i32>) {
-        let (control, guest) = (channel.control(), &self.guest);
-        let what = code.map_or_else(
-            || "died: it crashed, was killed, exited without finalizing, or its host does not answer".into(),
-            |code| format!("aborted its job with code {code}"),
-        );
-        failure::give_up(engine, guest.peer, Error::new(ErrorKind::PeerFailed, format_args!("it {what}")));
-        let is_connected = guest.is_tied() && !self.is_unused_there() && !control.guests.is_leaving.load(SeqCst);
-        if is_connected && !control.survives.load(SeqCst) {
-            control.guests.losses.push((format!("{guest} {what}"), code));
-            channel.wake_services();
-        }
-        self.stage = Stage::Over { has_failed: true };
-    }
-
-    fn give_up_use(&mut self, engine: &mut Engine) {
-        let Stage::Up(line) = &self.stage else { return };
-        if self.is_unused_there() {
-            tell(line, Note::Ended);
-            self.end(engine);
-        } else if !std::mem::replace(&mut self.has_said_unused, true) {
-            tell(line, Note::Unused { meetings: self.meetings });
-        }
-    }
 }
 
 impl Links {
@@ -231,7 +142,7 @@ pub(super) fn keep(channel: &Channel, guest: &Guest) -> Result<bool> {
     let mut links = lock(&channel.control().guests.links);
     let link = links.all.get_mut(&guest.peer);
     if let Some(link @ GuestLink { stage: Stage::Up(_), .. }) = link {
-        (link.meetings, link.has_said_unused) = (link.meetings + 1, false);
+        link.count_meeting();
         return Ok(true);
     }
     let has_failed = link.is_none_or(|link| matches!(link.stage, Stage::Over { has_failed: true }));
@@ -254,20 +165,7 @@ pub(super) fn begin(channel: &Channel, guest: &Arc<Guest>, share: u32, deadline:
                 links.was_crowded = engine.is_crowded();
             }
             engine.renew(guest.peer, share.min(i32::MAX as u32));
-            let (network, meetings, has_said_unused, is_unused_there_since, heard) = Default::default();
-            let (guest, stage) = (guest.clone(), Stage::Forming);
-            guest.is_linked.store(true, SeqCst);
-            let link = GuestLink {
-                guest,
-                stage,
-                network,
-                meetings,
-                has_said_unused,
-                is_unused_there_since,
-                heard,
-                _pass: pass,
-            };
-            links.all.insert(link.guest.peer, link);
+            links.all.insert(guest.peer, GuestLink::new(guest.clone(), pass));
             return Ok(());
         }
         drop(links);
@@ -327,8 +225,6 @@ pub(super) fn complete(channel: &Channel, guest: &Guest, line: Result<Line>) -> 
 pub(super) fn tell_of_abort(links: &Mutex<Links>, code: i32) {
     let attempt = |_| links.try_lock().inspect_err(|_| std::thread::sleep(SHORTEST_LOOK)).ok();
     for link in (0..100).find_map(attempt).iter().flat_map(|links| links.all.values()) {
-        if let Stage::Up(line) = &link.stage {
-            tell(line, Note::Aborted { code });
-        }
+        link.tell_of_abort(code);
     }
 }

@@ -6,6 +6,7 @@
 
 mod directory;
 mod gate;
+mod link;
 mod links;
 mod meeting;
 mod messages;
