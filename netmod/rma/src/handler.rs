@@ -6,6 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use crate::attached::Attached;
+use crate::flush_habit::{FlushHabit, Remote, Shortcut};
 use crate::locks::{Claim, LockQueue};
 use crate::regions::{Exposed, Regions};
 use crate::wire::{self, Kinds, MAX_INLINE};
@@ -24,9 +25,6 @@ const UNLOCK: Kind = KINDS.own(3);
 /// How many regions' refusals are kept for their next flush. It bounds what a peer can make us hold.
 const MAX_REFUSALS: usize = 1 << 16;
 
-/// A region of a peer.
-type Remote = (Rank, Key);
-
 /// One-sided access to registered regions.
 ///
 /// An access that is refused changes nothing. The refusal ends its own operation if that reads, and otherwise the next
@@ -41,6 +39,7 @@ struct Ledger {
     unfinished: FxHashMap<Remote, Unfinished>,
     refusals: FxHashMap<Remote, Refusal>,
     due_unlocks: Vec<(Remote, OpId)>,
+    habit: FlushHabit,
 }
 
 #[derive(Default)]
@@ -75,6 +74,8 @@ enum JobKind {
     },
     /// It reports the refusals before it.
     Flush,
+    /// A short access whose answer may stand for that of the next flush: see [`FlushHabit`].
+    Confirmed(u32),
 }
 
 impl Rma {
@@ -151,7 +152,15 @@ impl Rma {
 
     /// Starts an operation that is done once every earlier access to `peer` is complete at both ends.
     pub fn flush(&mut self, core: &mut Core, peer: Rank, key: Key) -> OpId {
-        self.ask(core, (peer, key), FLUSH, JobKind::Flush)
+        let (remote, ledger) = ((peer, key), &mut self.transfers.policy);
+        let op = core.begin();
+        let job = Job { remote, op: Some(op), kind: JobKind::Flush };
+        match ledger.habit.flush(remote, op) {
+            Shortcut::None => self.transfers.ask(core, peer, FLUSH, key, job),
+            Shortcut::Answered => ledger.finished(core, job, Ok(Receipt::default())),
+            Shortcut::Awaited => {}
+        }
+        op
     }
 
     /// Starts an operation that is done once the region's lock is held. The lock holds back only other lockers.
@@ -178,8 +187,12 @@ impl Rma {
     }
 
     #[inline]
-    fn start(&mut self, core: &mut Core, remote: Remote, request: Request<'_>, op: Option<OpId>) {
-        let kind = if request.ends_at_once() {
+    fn start(&mut self, core: &mut Core, remote: Remote, mut request: Request<'_>, op: Option<OpId>) {
+        let ends_at_once = request.ends_at_once();
+        let kind = if let Some(number) = self.transfers.policy.habit.access(remote, ends_at_once && op.is_none()) {
+            request.answered = true;
+            JobKind::Confirmed(number)
+        } else if ends_at_once {
             JobKind::Plain
         } else {
             let delays_unlock = request.verb == Verb::Get && request.len > MAX_INLINE as u64 && !request.is_bulk(core);
@@ -264,7 +277,12 @@ impl AccessPolicy for Ledger {
 
     #[inline]
     fn finished(&mut self, core: &mut Core, job: Job, outcome: Result<Receipt, Refusal>) {
-        let Job { remote, op, kind } = job;
+        let Job { remote, mut op, mut kind } = job;
+        if let JobKind::Confirmed(number) = kind
+            && let Some(flush) = self.habit.answered(number)
+        {
+            (op, kind) = (Some(flush), JobKind::Flush);
+        }
         let earlier = if kind == JobKind::Flush { self.refusals.remove(&remote) } else { None };
         let refusal = earlier.or(outcome.err());
         if let Some(op) = op {

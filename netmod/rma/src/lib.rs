@@ -17,6 +17,7 @@ mod attached;
 mod bulk_queue;
 mod bytes;
 mod condition;
+mod flush_habit;
 mod handler;
 pub mod hostile;
 mod locks;

@@ -129,6 +129,32 @@ fn accesses_agree_with_a_model_that_moves_one_byte_at_a_time() {
 }
 
 #[test]
+fn a_flush_covers_every_put_and_reports_each_refusal_once_however_regular_the_program_is() {
+    for seed in 0..20 {
+        let (mut world, mut random) = (World::new(seed), fastrand::Rng::with_seed(seed));
+        let regions = [0; 2].map(|_| world.expose(vec![0], Permissions::all()));
+        let (mut values, mut is_refused) = ([0; 2], [false; 2]);
+        let mut rarely = |among| random.usize(..among) == 0;
+        for value in 1..200 {
+            let (written, is_outside) = (usize::from(rarely(6)), rarely(6));
+            let target = at(regions[written].1, is_outside.into());
+            world.at(1, |rma, core| rma.post(core, &target, Action::Put(vec![value].into()))).unwrap();
+            is_refused[written] |= is_outside;
+            values[written] = if is_outside { values[written] } else { value };
+            for _ in 0..if rarely(3) { 100 } else { 0 } {
+                world.ranks.iter_mut().for_each(|(engine, _)| _ = engine.progress());
+            }
+            if !rarely(6) {
+                let flushed = usize::from(rarely(6));
+                let outcome = world.run(1, |rma, core| rma.flush(core, HOME, regions[flushed].1));
+                assert_eq!(outcome.is_err(), std::mem::take(&mut is_refused[flushed]), "seed {seed}");
+                assert_eq!(regions.each_ref().map(|(memory, _)| contents(&**memory)[0]), values, "seed {seed}");
+            }
+        }
+    }
+}
+
+#[test]
 fn a_swap_happens_exactly_when_its_condition_holds() {
     use Condition::*;
     let mut world = World::new(1);
