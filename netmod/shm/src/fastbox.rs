@@ -233,11 +233,13 @@ pub struct Receiver {
     senders_ring: send_ring::Memory,
     received: u64,
     area_position: u64,
+    /// The last poll that found a packet found more than one.
+    had_burst: bool,
 }
 
 impl Receiver {
     pub fn new(memory: Memory, senders_ring: send_ring::Memory) -> Self {
-        Self { memory, senders_ring, received: 0, area_position: 0 }
+        Self { memory, senders_ring, received: 0, area_position: 0, had_burst: false }
     }
 
     /// The length of the next packet's payload, if that packet has come.
@@ -251,6 +253,18 @@ impl Receiver {
     pub fn starts_message(&self) -> bool {
         // SAFETY: the record is sealed, so the sender leaves it alone.
         unsafe { (*self.memory.record(self.received)).header }.starts_message()
+    }
+
+    /// Notes that a poll has found a packet of `len` bytes, after `taken` others. Where the last came in a burst, the next
+    /// record and a payload like this one are asked for now, so that their lines travel together and not in turn.
+    #[inline(always)]
+    pub fn expect_burst(&mut self, taken: usize, len: usize) {
+        if std::mem::replace(&mut self.had_burst, taken > 0) && taken == 0 && (INLINE + 1..=PREFETCHED).contains(&len) {
+            let payloads = self.memory.in_area(self.area_position);
+            prefetch::for_reading(self.memory.record(self.received + 1));
+            let lines = (0..2 * len.next_multiple_of(LINE)).step_by(LINE);
+            lines.for_each(|offset| prefetch::for_reading(payloads.wrapping_add(offset)));
+        }
     }
 
     /// Shows `take` the packet that [`peek`](Self::peek) found, and then frees its room.

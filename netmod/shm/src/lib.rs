@@ -130,6 +130,7 @@ impl Shm {
                     *passed_over = 0;
                 }
                 active = true;
+                fastbox.expect_burst(taken, len);
                 // The line for a reply can be on its way while the program reads this, unless that takes long.
                 if taken == 0
                     && len <= fastbox::INLINE
