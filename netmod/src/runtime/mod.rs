@@ -1,5 +1,6 @@
 //! Threads and time: sharing an engine, waiting on it, and keeping it answering while the application is away.
 
+mod contention;
 mod guard;
 mod lock;
 mod system;
@@ -35,6 +36,7 @@ struct State {
     unfinished: bool,
     /// One of the sleepers blocks on the host's device, rather than on [`Runtime::wake_ups`].
     blocked_on_device: bool,
+    contention: contention::Contention,
 }
 
 /// An engine, and what the threads that share it need.
@@ -85,6 +87,7 @@ impl Runtime {
                 waiters: slab::Slab::new(),
                 unfinished: false,
                 blocked_on_device: false,
+                contention: Default::default(),
             }),
         })
     }

@@ -1,6 +1,7 @@
 //! What the runtime needs of the operating system beyond the standard library.
 
 use std::{
+    cell::Cell,
     os::fd::RawFd,
     sync::{Mutex, Once},
     time::Duration,
@@ -24,14 +25,29 @@ pub(super) fn leads_session() -> bool {
     unsafe { libc::getsid(0) == libc::getpid() }
 }
 
+thread_local! {
+    /// Whether this thread pushes others aside when it is woken, if that is ours to choose.
+    static PREEMPTS: Cell<Option<bool>> = const { Cell::new(None) };
+}
+
 /// Has the calling thread wait its turn when it is woken, unless the user chose how it is scheduled. Where ranks
 /// outnumber cores, one that pushed its waker aside would only keep it from sending to the others.
 pub(crate) fn stop_preempting() {
-    // SAFETY: both calls only concern this thread, and the parameters outlive the second.
-    unsafe {
-        if libc::sched_getscheduler(0) == libc::SCHED_OTHER {
-            libc::sched_setscheduler(0, libc::SCHED_BATCH, &libc::sched_param { sched_priority: 0 });
-        }
+    PREEMPTS.set(Some(true));
+    preempt_while(false);
+}
+
+/// Suspends [`stop_preempting`] while other programs want the cores: a rank would wait out their time slices.
+#[inline]
+pub(super) fn preempt_while(is_contended: bool) {
+    if PREEMPTS.get() == Some(!is_contended) {
+        let policy = |preempts| if preempts { libc::SCHED_OTHER } else { libc::SCHED_BATCH };
+        // SAFETY: both calls only concern this thread, and the parameters outlive the second.
+        let has_changed = unsafe {
+            libc::sched_getscheduler(0) == policy(!is_contended)
+                && libc::sched_setscheduler(0, policy(is_contended), &libc::sched_param { sched_priority: 0 }) == 0
+        };
+        PREEMPTS.set(has_changed.then_some(is_contended));
     }
 }
 

@@ -107,7 +107,16 @@ impl Guard<'_> {
         let quiet = now - waited.quiet_since;
         // With a network device to watch too, a rank cannot block on the host's device: only sleeping frees its core.
         let cannot_block = self.is_crowded() && self.devices().shm_alone().is_none();
-        let sleepy = !active && quiet >= if cannot_block { runtime.spin.min(YIELD_AFTER) } else { runtime.spin };
+        let is_contended = self.state.contention.is_likely(now);
+        if self.is_crowded() {
+            super::system::preempt_while(is_contended);
+        }
+        let spin = match (cannot_block, is_contended) {
+            (false, _) => runtime.spin,
+            (true, false) => runtime.spin.min(YIELD_AFTER),
+            (true, true) => Duration::ZERO,
+        };
+        let sleepy = !active && quiet >= spin;
         if (sleepy || quiet >= NUDGE_AFTER) && !std::mem::replace(&mut waited.nudged, true) {
             self.nudge_peers();
         }
@@ -119,12 +128,15 @@ impl Guard<'_> {
             (waited.quiet_since, waited.nudged) = (Instant::now(), false);
         } else if runtime.lock.is_wanted() || self.state.sleepers != 0 {
             self.unlocked(std::thread::yield_now);
-        } else if !active && waited.yields >= runtime.yields && deadline.is_none() && self.should_block() {
+        } else if !active && deadline.is_none() && self.should_block(waited.yields, is_contended) {
             self.block_on_device(done)?;
             waited.yields = 0;
         } else if !active && (self.is_crowded() || quiet >= YIELD_AFTER) {
             waited.yields += 1;
             std::thread::yield_now();
+            if self.is_crowded() {
+                self.state.contention.note_yield(now, Instant::now());
+            }
             return None;
         } else {
             return None;
@@ -141,10 +153,14 @@ impl Guard<'_> {
         met
     }
 
-    fn should_block(&mut self) -> bool {
+    fn should_block(&mut self, yields: u32, is_contended: bool) -> bool {
         // A core that goes idle is slow to wake, so the last rank on one keeps it.
-        !self.is_unfinished()
-            && self.devices().shm_alone().is_some_and(|host| host.is_crowded() && host.core_is_wanted())
+        (is_contended || yields >= self.runtime.yields)
+            && !self.is_unfinished()
+            && self
+                .devices()
+                .shm_alone()
+                .is_some_and(|host| host.is_crowded() && (is_contended || host.core_is_wanted()))
     }
 
     /// Gives the core away until the messages that `done` needs have come. `None` means that it did not block.
