@@ -3,6 +3,7 @@
  *   survival acknowledge      receives from any source, lists of failures and agreements, around two deaths
  *   survival early            a rank exits as MPI_Init returns, before the others have set their handlers
  *   survival revoke           every kind of operation on a revoked communicator; nobody dies
+ *   survival parting          the last of two ranks to enter a barrier does so amid a burst of sends, and dies as it leaves
  *   survival groups           an intercommunicator agrees and shrinks
  *   survival leave SEED       a rank is killed amid collectives, and each other finalizes at its first error
  *   survival recover SEED     two ranks are killed at any moments, and the others shrink and go on
@@ -147,6 +148,8 @@ static void revoke_once(int round) {
     REVOKED(MPI_Recv(out, 1, MPI_INT, left, 5, comm, MPI_STATUS_IGNORE));
     REVOKED(MPI_Send(in, 1, MPI_INT, MPI_PROC_NULL, 0, comm));
     REVOKED(MPI_Recv(out, 1, MPI_INT, MPI_PROC_NULL, 0, comm, MPI_STATUS_IGNORE));
+    REVOKED(MPI_Sendrecv_replace(out, 1, MPI_INT, MPI_PROC_NULL, 0, MPI_PROC_NULL, 0, comm, MPI_STATUS_IGNORE));
+    REVOKED(MPI_Probe(MPI_PROC_NULL, 0, comm, MPI_STATUS_IGNORE));
     REVOKED(MPI_Comm_dup(comm, &none));
     OK(MPI_Isend(in, 1, MPI_INT, right, 0, comm, &pending[0]));
     REVOKED(MPI_Wait(&pending[0], MPI_STATUS_IGNORE));
@@ -308,6 +311,14 @@ static int early(void) {
     return MPI_Finalize() || puts("finished") < 0;
 }
 
+static void parting(void) {
+    int flag;
+    for (double end = MPI_Wtime() + 0.05; rank == 1 && MPI_Wtime() < end;) MPI_Iprobe(0, 0, WORLD, &flag, MPI_STATUS_IGNORE);
+    for (int i = 0; rank == 1 && i < 8; i++) OK(MPI_Send(NULL, 0, MPI_INT, 0, 0, WORLD));
+    OK(MPI_Barrier(WORLD));
+    if (rank == 1) raise(SIGKILL);
+}
+
 int main(int argc, char **argv) {
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(WORLD, &rank);
@@ -318,6 +329,7 @@ int main(int argc, char **argv) {
     /* A rank that leaves it and dies has done its share, so it succeeds at all. */
     OK(MPI_Barrier(WORLD));
     if (!strcmp(argv[1], "acknowledge")) acknowledge();
+    else if (!strcmp(argv[1], "parting")) parting();
     else if (!strcmp(argv[1], "groups")) groups();
     else if (!strcmp(argv[1], "leave")) leave(atoi(argv[2]));
     else if (!strcmp(argv[1], "recover")) recover(atoi(argv[2]));

@@ -150,6 +150,10 @@ impl Run {
             }
             self.next += 1;
         }
+        // A device may be gathering our last messages, and the others must get them even if this rank now dies.
+        if engine.is_unfinished() {
+            engine.progress();
+        }
         Some(if self.has_misfit_block { Err(Setback::OwnBlock) } else { Ok(()) })
     }
 

@@ -28,6 +28,13 @@ fn a_death_before_the_others_are_ready_for_one_is_survived() {
 }
 
 #[test]
+fn a_barrier_succeeds_although_a_rank_dies_as_it_leaves() {
+    for network in [Network::Shm, Network::OFI_NATIVE, Network::OfiMsg] {
+        assert_survivors(&case("parting").ranks(2).on(network), 1);
+    }
+}
+
+#[test]
 fn revoking_ends_every_kind_of_operation_and_spares_other_communicators() {
     for network in [Network::Shm, Network::OFI_NATIVE] {
         assert_survivors(&case("revoke").on(network), 5);
