@@ -17,6 +17,10 @@ impl Exchange {
         Ok(Self(Outgoing::new(send)?, Incoming::new(receive)?))
     }
 
+    fn blocking(send: Transfer, receive: Transfer) -> Result<Self> {
+        Ok(Self(Outgoing::new(send)?, Incoming::blocking(receive)?))
+    }
+
     /// Starts to send what `source` makes of the send's data.
     fn start_send(&self, source: impl FnOnce(&Data) -> Buffer) -> Request {
         match &self.0.to {
@@ -57,7 +61,7 @@ mpi_calls! {
     ) on comm {
         let send = Transfer::new(sendbuf, sendcount, sendtype, dest, sendtag, comm);
         let receive = Transfer::new(recvbuf, recvcount, recvtype, source, recvtag, comm);
-        Exchange::new(send, receive)?.run(Data::buffer, status)
+        Exchange::blocking(send, receive)?.run(Data::buffer, status)
     }
 
     fn MPI_Isendrecv, MPI_Isendrecv_c(
@@ -76,7 +80,7 @@ mpi_calls! {
         recvtag: c_int, comm: MPI_Comm, status: Out<MPI_Status>,
     ) on comm {
         let send = Transfer::new(buf, count, datatype, dest, sendtag, comm);
-        Exchange::new(send, send.with_peer(source, recvtag))?.run(copied, status)
+        Exchange::blocking(send, send.with_peer(source, recvtag))?.run(copied, status)
     }
 
     fn MPI_Isendrecv_replace, MPI_Isendrecv_replace_c(
