@@ -64,18 +64,6 @@ fn a_packet_after_a_poll_leaves_at_once() {
 }
 
 #[test]
-fn the_first_packet_after_a_burst_waits_for_others_and_the_second_does_not() {
-    for setup in on_tcp() {
-        let mut nodes = setup.star(2);
-        let burst = 1 + (0..).take_while(|&number| nodes[1].send(0, number, b"burst") == Posted::Sent).count();
-        for (more, expected) in [Posted::Held, Posted::Sent].into_iter().enumerate() {
-            run_until(&mut nodes, |nodes| nodes[0].seen.packets.len() == burst + more);
-            assert_eq!(nodes[1].send(0, 0, b"alone"), expected);
-        }
-    }
-}
-
-#[test]
 fn a_peer_that_does_not_read_holds_up_no_other() {
     for setup in Setup::all() {
         let mut nodes = setup.star(3);

@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 mod bulk;
+mod pace;
 mod packets;
 mod tagged;
 mod unexpected;
@@ -61,10 +62,7 @@ struct Peer {
     messages: usize,
     /// How many of its unexpected messages are claimed, and not yet reported.
     claims: u32,
-    /// The poll after which, and the time at which, the last frame was posted.
-    last_frame: Option<(u64, Instant)>,
-    /// Whether the last packet followed hard on another.
-    was_in_burst: bool,
+    pace: pace::Pace,
 }
 
 /// What a poll found that is the connector's business.

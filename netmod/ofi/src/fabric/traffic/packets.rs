@@ -1,10 +1,6 @@
-//! Packets, which travel in frames, and greetings.
-//!
-//! A lone packet leaves at once. One that follows hard on another, with no poll between, waits in its peer's open
-//! frame for the next flush, so that a stream costs few system calls and a conversation no delay. So does the first after
-//! such a burst: programs repeat themselves, and the halos for one neighbour then leave together.
+//! Packets, which travel in frames, and greetings. A frame that is not sent at once waits for the next flush.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use netmod_proto::device::{Header, Inbox, Payload, Posted};
 use netmod_proto::{ErrorKind, Rank};
@@ -16,8 +12,6 @@ use crate::fabric::tag;
 
 /// A frame this long is worth a system call of its own.
 const FULL_ENOUGH: usize = 32 << 10;
-/// Packets closer together than this are a stream: about the time of the system call that each would cost.
-const STREAM_GAP: Duration = Duration::from_micros(10);
 /// How often a provider that has no room is offered a peer's last frame.
 const LAST_TRIES: u32 = 16;
 
@@ -46,10 +40,7 @@ impl Traffic {
         }
         let Some(frame) = &mut state.open else { return Posted::Full };
         frame.push(header, payload);
-        let follows = |(poll, time): (u64, Instant)| poll == self.polls && time.elapsed() < STREAM_GAP;
-        let is_in_burst = was_open || state.last_frame.is_some_and(follows);
-        let expects_burst = std::mem::replace(&mut state.was_in_burst, is_in_burst);
-        let may_wait = frame.0.len < FULL_ENOUGH && (is_in_burst || expects_burst);
+        let may_wait = state.pace.may_wait(was_open, self.polls, Instant::now) && frame.0.len < FULL_ENOUGH;
         if !may_wait && self.push_out(peer) {
             return Posted::Sent;
         }
@@ -69,7 +60,10 @@ impl Traffic {
             let Some((label, block)) = copy.or_else(|| Some((for_packets, state.open.take()?.0))) else { break };
             match (self.operations.send(peer, &route.to, label, Purpose::SendBlock, Memory::Block(block)), label) {
                 (Ok(()), Label::TagAndData(_)) => state.sends += 1,
-                (Ok(()), _) => (state.sends, state.last_frame) = (state.sends + 1, Some((self.polls, Instant::now()))),
+                (Ok(()), _) => {
+                    state.sends += 1;
+                    state.pace.note_frame(self.polls, Instant::now());
+                }
                 (Err((memory, Refusal::Later)), _) => {
                     match label {
                         Label::TagAndData(carried) => state.copy = memory.into_block().map(|block| (carried, block)),
