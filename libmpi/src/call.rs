@@ -16,6 +16,7 @@
 //! | `Displ` | `int` | `MPI_Aint` |
 //! | `Extent` | `MPI_Aint` | `MPI_Count` |
 //!
+//! A large-count form with a body of its own has `_` for a first name.
 //! Open MPI has no large-count forms, and programs that look for them take that from its version. So under its ABI only
 //! their `PMPI_` twins are exported, for our Fortran.
 //!
@@ -55,7 +56,7 @@ macro_rules! mpi_calls {
     ($(
         $(#[doc = $doc:literal])*
         $(#[only($($only:literal),+)])?
-        fn $name:ident $(, $large:ident)? ($($parameters:tt)*) $(on $object:ident $(, $naming:ident)?)? $(-> $value:ty)?
+        fn $name:tt $(, $large:ident)? ($($parameters:tt)*) $(on $object:ident $(, $naming:ident)?)? $(-> $value:ty)?
         $body:block
     )*) => {$(
         mpi_calls!(@forms [$name $($large)?] [$($($only)+)?] ($($parameters)*) [$(on $object $($naming)?)? $(-> $value)?] $body);
@@ -64,10 +65,11 @@ macro_rules! mpi_calls {
     (@forms $names:tt [] $($call:tt)*) => {
         mpi_calls!(@forms $names ["mpich" "open_mpi" "standard"] $($call)*);
     };
+    (@forms [_] $($call:tt)*) => {};
     (@forms [$name:ident] $($call:tt)*) => {
         mpi_calls!(@form $name [std::ffi::c_int, std::ffi::c_int] false $($call)*);
     };
-    (@forms [$name:ident $large:ident] $($call:tt)*) => {
+    (@forms [$name:tt $large:ident] $($call:tt)*) => {
         mpi_calls!(@forms [$name] $($call)*);
         mpi_calls!(@form $large [$crate::abi::MPI_Count, $crate::abi::MPI_Aint] true $($call)*);
     };

@@ -155,7 +155,7 @@ mpi_calls! {
         create(user_fn.map(Callback::Small), commute, op)
     }
 
-    fn MPI_Op_create_c(user_fn: Option<MPI_User_function_c>, commute: c_int, op: Out<MPI_Op>) {
+    fn _, MPI_Op_create_c(user_fn: Option<MPI_User_function_c>, commute: c_int, op: Out<MPI_Op>) {
         create(user_fn.map(Callback::Large), commute, op)
     }
 

@@ -160,7 +160,7 @@ mpi_calls! {
         combiner.set(contents.combiner)
     }
 
-    fn MPI_Type_get_envelope_c(
+    fn _, MPI_Type_get_envelope_c(
         datatype: MPI_Datatype, num_integers: Out<MPI_Count>, num_addresses: Out<MPI_Count>,
         num_large_counts: Out<MPI_Count>, num_datatypes: Out<MPI_Count>, combiner: Out<c_int>
     ) {
@@ -183,7 +183,7 @@ mpi_calls! {
         )
     }
 
-    fn MPI_Type_get_contents_c(
+    fn _, MPI_Type_get_contents_c(
         datatype: MPI_Datatype, max_integers: MPI_Count, max_addresses: MPI_Count, max_large_counts: MPI_Count,
         max_datatypes: MPI_Count, integers: Out<c_int>, addresses: Out<MPI_Aint>, large_counts: Out<MPI_Count>,
         datatypes: Out<MPI_Datatype>

@@ -120,7 +120,7 @@ mpi_calls! {
         register(datarep, [read_fn, write_fn], extent_fn, extra_state).map_err(without_file)
     }
 
-    fn MPI_Register_datarep_c(
+    fn _, MPI_Register_datarep_c(
         datarep: Text, read_fn: Option<MPI_Datarep_conversion_function_c>,
         write_fn: Option<MPI_Datarep_conversion_function_c>, extent_fn: Option<MPI_Datarep_extent_function>,
         extra_state: *mut c_void,

@@ -192,6 +192,13 @@ fn symbols(library: &Path) -> BTreeMap<String, (char, u64, u64)> {
 }
 
 #[test]
+fn open_mpis_abi_has_large_counts_only_for_our_fortran() {
+    let ours = symbols(&prefix().join("lib/libmpi.so.40"));
+    assert_eq!(Vec::from_iter(ours.keys().filter(|name| name.starts_with("MPI_") && name.ends_with("_c"))), [""; 0]);
+    assert!(ours.contains_key("PMPI_Send_c"));
+}
+
+#[test]
 fn we_define_every_mpi_symbol_that_the_peers_libraries_export() {
     let open_mpi = [("openmpi4", "libmpi.so.40"), ("openmpi5", "libmpi.so.40")];
     for (peer, ours) in open_mpi.into_iter().chain([("standard", "libmpi_abi.so.1"), ("standard", "libmpi.so.12")]) {
