@@ -155,6 +155,17 @@ fn a_flush_covers_every_put_and_reports_each_refusal_once_however_regular_the_pr
 }
 
 #[test]
+fn a_put_and_its_flush_are_one_packet_once_they_are_a_habit() {
+    let mut world = World::new(1);
+    let (_, key) = world.expose(vec![0], Permissions::all());
+    let sent = [0; 4].map(|_| {
+        world.access(1, at(key, 0), Action::Put(vec![1].into())).unwrap();
+        world.network.packets_sent(Rank(1))
+    });
+    assert_eq!(sent, [2, 3, 4, 5]);
+}
+
+#[test]
 fn a_swap_happens_exactly_when_its_condition_holds() {
     use Condition::*;
     let mut world = World::new(1);
