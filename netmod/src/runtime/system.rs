@@ -33,7 +33,7 @@ thread_local! {
 /// Has the calling thread wait its turn when it is woken, unless the user chose how it is scheduled. Where ranks
 /// outnumber cores, one that pushed its waker aside would only keep it from sending to the others.
 pub(crate) fn stop_preempting() {
-    PREEMPTS.set(Some(true));
+    PREEMPTS.set(PREEMPTS.get().or(Some(true)));
     preempt_while(false);
 }
 
