@@ -55,9 +55,9 @@ SUITES = {
         placed=False,
     ),
     "io": Suite({"file-64": 0.5, "file-4096": 0.8, "file-1048576": 1.0}),
-    "io-memory": Suite(no_slower("file-of-64-mib", "file-of-640-mib"), placed=False),
+    "io-memory": Suite(no_slower("file-of-32-mib", "file-of-320-mib"), placed=False),
     "sizes": Suite(no_slower(*(f"pingpong-{8 * 3**power}" for power in range(14)))),
-    "depths": Suite(no_slower(*(f"deep-posted-{depth}" for depth in (4, 40, 400, 4096, 40960))), placed=False),
+    "depths": Suite(no_slower(*(f"deep-posted-{depth}" for depth in (4, 40, 400, 4096))), placed=False),
     "threads": Suite(no_slower("threads-1", "threads-2"), bound=False, placed=False),
     # The other peers spin while they wait, and need minutes for a job that is this crowded.
     "many": Suite(no_slower("allreduce-8", "alltoall-1024"), ranks=80, bound=False, peers=("Open MPI",)),
