@@ -42,8 +42,12 @@ impl Blocking {
         core
     }
 
+    pub fn is_awake(&self) -> bool {
+        self.asleep.load(Relaxed) == 0
+    }
+
     pub fn is_awake_on(&self, core: u32) -> bool {
-        self.core.load(Relaxed) == core && self.asleep.load(Relaxed) == 0
+        self.core.load(Relaxed) == core && self.is_awake()
     }
 
     /// After publishing a packet, or finding no room for one.

@@ -257,6 +257,10 @@ impl HostDevice for Shm {
         others.any(|place| self.segment.control(place).blocking.0.is_awake_on(core))
     }
 
+    fn awake_ranks(&self) -> usize {
+        (0..self.ranks.len()).filter(|&place| self.segment.control(place).blocking.0.is_awake()).count()
+    }
+
     fn prepare_to_block(&mut self, needed: u32) -> Option<*const atomic::AtomicU32> {
         let word = std::ptr::from_ref(self.control.blocking.0.begin(needed));
         if self.has_packets() || self.has_other_news() {

@@ -8,16 +8,13 @@ use std::time::{Duration, Instant};
 
 /// A yield that takes this long has given a time slice away.
 const SLOW_YIELD: Duration = Duration::from_millis(1);
-/// So many quick yields in a row show that the cores are the job's own again.
-const QUICK_YIELDS: u32 = 32;
 /// Trying a yield again may cost a slice, so under lasting contention it is done only this often.
 const LONGEST_PAUSE: Duration = Duration::from_millis(512);
 
 /// What a rank's yields have shown.
 #[derive(Default)]
 pub(super) struct Contention {
-    quick_yields: u32,
-    /// How long to do without yields after the next slow one. One alone proves nothing: a rank may have computed.
+    /// How long to do without yields after the next one that is lost. One alone proves nothing.
     pause: Duration,
     until: Option<Instant>,
 }
@@ -28,14 +25,15 @@ impl Contention {
         self.until.is_some_and(|until| now < until)
     }
 
-    pub fn note_yield(&mut self, began: Instant, ended: Instant) {
-        if ended - began >= SLOW_YIELD {
-            (self.quick_yields, self.until) = (0, Some(ended + self.pause));
+    /// A slow yield may as well have gone to a rank that computes, so it asks whether `others_run` too.
+    pub fn note_yield(&mut self, began: Instant, ended: Instant, others_run: impl FnOnce() -> bool) {
+        if ended - began < SLOW_YIELD {
+            self.pause -= self.pause / 16;
+        } else if others_run() {
+            self.until = Some(ended + self.pause);
             self.pause = (self.pause * 4).clamp(SLOW_YIELD, LONGEST_PAUSE);
-        } else if self.quick_yields < QUICK_YIELDS {
-            self.quick_yields += 1;
         } else {
-            self.pause = Duration::ZERO;
+            self.pause /= 4;
         }
     }
 }
@@ -44,22 +42,23 @@ impl Contention {
 mod tests {
     use super::*;
 
-    /// Has `contention` see yields of these lengths in microseconds, and says whether it then wants ranks to block.
-    fn after(contention: &mut Contention, now: &mut Instant, yields: &[u64]) -> bool {
-        for &length in yields {
-            let began = std::mem::replace(now, *now + Duration::from_micros(length));
-            contention.note_yield(began, *now);
+    /// How long ranks are to block after yields of these lengths in microseconds, over and over.
+    fn pause_after(yields: &[u64], others_run: bool) -> Duration {
+        let (mut contention, mut now) = (Contention::default(), Instant::now());
+        for length in yields.repeat(10) {
+            let began = now;
+            now += Duration::from_micros(length);
+            contention.note_yield(began, now, || others_run);
         }
-        contention.is_likely(*now)
+        let millis = (0..).take_while(|&millis| contention.is_likely(now + Duration::from_millis(millis)));
+        Duration::from_millis(millis.count() as u64)
     }
 
     #[test]
-    fn only_slow_yields_that_come_close_together_stop_the_yielding_and_only_for_a_while() {
-        let (contention, now) = (&mut Contention::default(), &mut Instant::now());
-        for _ in 0..10 {
-            assert!(!after(contention, now, &[3000]) && !after(contention, now, &[5; 100]));
-        }
-        assert!(after(contention, now, &[3000, 5, 5, 3000].repeat(10)));
-        assert!(contention.is_likely(*now + LONGEST_PAUSE / 2) && !contention.is_likely(*now + LONGEST_PAUSE));
+    fn only_frequent_slow_yields_beside_other_programs_stop_the_yielding_and_only_for_a_while() {
+        assert_eq!(pause_after(&[3000], true), LONGEST_PAUSE);
+        assert!(pause_after(&[5, 5, 3000], true) > LONGEST_PAUSE / 2);
+        assert_eq!(pause_after(&[3000], false), Duration::ZERO);
+        assert!(pause_after(&[&[5; 100][..], &[3000]].concat(), true) <= SLOW_YIELD);
     }
 }

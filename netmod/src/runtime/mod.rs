@@ -24,6 +24,10 @@ use rustix::event::EventfdFlags;
 pub(crate) use system::{cores_online, set_exit_step, stop_preempting};
 pub(crate) use watch::DeviceWatch;
 
+/// The two values of [`Runtime::yields`].
+const FEW_YIELDS: u32 = 2;
+const MANY_YIELDS: u32 = 20;
+
 /// What the lock guards.
 struct State {
     engine: Engine,
@@ -70,7 +74,11 @@ impl Runtime {
             spin,
             // A yield is the cheapest way to hand the core on, unless Linux keeps it within a session, or it has to go
             // round many ranks that only wait too.
-            yields: if system::leads_session() || engine.size() as usize > 8 * cores_online() { 2 } else { 20 },
+            yields: if system::leads_session() || engine.size() as usize > 8 * cores_online() {
+                FEW_YIELDS
+            } else {
+                MANY_YIELDS
+            },
             wake_ups: AtomicU32::new(0),
             bell: bell.map_err(Error::system("make an event descriptor"))?,
             pulse: engine.pulse(),

@@ -25,6 +25,12 @@ pub(super) fn leads_session() -> bool {
     unsafe { libc::getsid(0) == libc::getpid() }
 }
 
+/// How many threads of the whole machine run or wait for a core just now, or 0 if the kernel does not say.
+pub(super) fn runnable_threads() -> usize {
+    let load = std::fs::read_to_string("/proc/loadavg").unwrap_or_default();
+    load.split([' ', '/']).nth(3).and_then(|count| count.parse().ok()).unwrap_or(0)
+}
+
 thread_local! {
     /// Whether this thread pushes others aside when it is woken, if that is ours to choose.
     static PREEMPTS: Cell<Option<bool>> = const { Cell::new(None) };

@@ -8,7 +8,7 @@ use std::{
 
 use rustix::thread::futex;
 
-use super::Guard;
+use super::{Guard, MANY_YIELDS, State};
 use netmod_proto::{Engine, OpId};
 
 /// How many polls go between two looks at the clock.
@@ -107,16 +107,9 @@ impl Guard<'_> {
         let quiet = now - waited.quiet_since;
         // With a network device to watch too, a rank cannot block on the host's device: only sleeping frees its core.
         let cannot_block = self.is_crowded() && self.devices().shm_alone().is_none();
+        let sleepy = !active && quiet >= if cannot_block { runtime.spin.min(YIELD_AFTER) } else { runtime.spin };
         let is_contended = self.state.contention.is_likely(now);
-        if self.is_crowded() {
-            super::system::preempt_while(is_contended);
-        }
-        let spin = match (cannot_block, is_contended) {
-            (false, _) => runtime.spin,
-            (true, false) => runtime.spin.min(YIELD_AFTER),
-            (true, true) => Duration::ZERO,
-        };
-        let sleepy = !active && quiet >= spin;
+        super::system::preempt_while(is_contended);
         if (sleepy || quiet >= NUDGE_AFTER) && !std::mem::replace(&mut waited.nudged, true) {
             self.nudge_peers();
         }
@@ -134,9 +127,7 @@ impl Guard<'_> {
         } else if !active && (self.is_crowded() || quiet >= YIELD_AFTER) {
             waited.yields += 1;
             std::thread::yield_now();
-            if self.is_crowded() {
-                self.state.contention.note_yield(now, Instant::now());
-            }
+            self.note_yield(now);
             return None;
         } else {
             return None;
@@ -151,6 +142,15 @@ impl Guard<'_> {
         let record = *waited.record.get_or_insert_with(|| self.add_waiter(waited.began));
         self.state.waiters[record].awaited = self.stop_tracing();
         met
+    }
+
+    fn note_yield(&mut self, began: Instant) {
+        let State { engine, contention, .. } = &mut *self.state;
+        // With few yields a rank soon blocks anyway, and among very many ranks every yield is slow.
+        let host = engine.devices().shm_alone().filter(|host| host.is_crowded() && self.runtime.yields == MANY_YIELDS);
+        if let Some(host) = host {
+            contention.note_yield(began, Instant::now(), || super::system::runnable_threads() > host.awake_ranks());
+        }
     }
 
     fn should_block(&mut self, yields: u32, is_contended: bool) -> bool {

@@ -30,6 +30,9 @@ pub trait HostDevice: Device {
     /// Whether another rank seems to be waiting for the core that this thread is on.
     fn core_is_wanted(&self) -> bool;
 
+    /// How many of the host's ranks are not blocked on it.
+    fn awake_ranks(&self) -> usize;
+
     /// Gives a futex word that stays 1 until `needed` more messages, or any other packet, have come; or nothing, if
     /// there is something to poll for. The word is gone with the device, so only the kernel may read it.
     fn prepare_to_block(&mut self, needed: u32) -> Option<*const AtomicU32>;
