@@ -82,7 +82,7 @@ impl Group {
     }
 
     /// The process with this rank, which must be below [`size`](Self::size).
-    #[inline]
+    #[inline(always)]
     pub fn member(&self, rank: u32) -> Rank {
         debug_assert!(rank < self.size);
         match &self.members {

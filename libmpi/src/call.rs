@@ -24,6 +24,7 @@
 //! An error, or a panic, goes to the error handler of the communicator, window or session named
 //! after `on`, or else to the world's. A call with `-> T` gives its value as it is, and a panic in it aborts.
 //! A call tells `nemesia status` its name, `CALL`, unless `on comm, unnamed` leaves that to the paths that wait.
+//! A query that never waits is `unnamed` too, which spares it a thread-local; with no object it says `on process`.
 //! `on comm, unguarded` lets a C++ exception out of the body.
 //! `#[only("mpich", "open_mpi")]`, after any documentation, leaves a call out of the other ABIs' libraries.
 //! While a profile is being taken, each call that gives an error code runs by way of `profile::timed`.
@@ -93,7 +94,7 @@ macro_rules! mpi_calls {
         });
     };
 
-    (@subject) => { None::<$crate::abi::MPI_Comm> };
+    (@subject $(process)?) => { None::<$crate::abi::MPI_Comm> };
     (@subject $object:ident) => { $crate::argument::Subject::handle(&$object) };
 
     (@runner unguarded) => { $crate::call::unguarded };

@@ -184,15 +184,17 @@ mpi_calls! {
         resultlen.set(type_name.set_text(name, MPI_MAX_OBJECT_NAME as usize)?)
     }
 
-    fn MPI_Type_size, MPI_Type_size_c(datatype: MPI_Datatype, size: Out<Count>) {
+    fn MPI_Type_size, MPI_Type_size_c(datatype: MPI_Datatype, size: Out<Count>) on process, unnamed {
         size.set(or_undefined(Some(get(datatype)?.size())))
     }
 
-    fn MPI_Type_size_x(datatype: MPI_Datatype, size: Out<MPI_Count>) {
+    fn MPI_Type_size_x(datatype: MPI_Datatype, size: Out<MPI_Count>) on process, unnamed {
         size.set(get(datatype)?.size() as MPI_Count)
     }
 
-    fn MPI_Type_get_extent, MPI_Type_get_extent_c(datatype: MPI_Datatype, lb: Out<Extent>, extent: Out<Extent>) {
+    fn MPI_Type_get_extent, MPI_Type_get_extent_c(
+        datatype: MPI_Datatype, lb: Out<Extent>, extent: Out<Extent>
+    ) on process, unnamed {
         self::extent(datatype, lb, extent)
     }
 
@@ -223,7 +225,9 @@ mpi_calls! {
         displacement.set((datatype.lower_bound() + datatype.extent()) as MPI_Aint)
     }
 
-    fn MPI_Get_count, MPI_Get_count_c(status: In<MPI_Status>, datatype: MPI_Datatype, count: Out<Count>) {
+    fn MPI_Get_count, MPI_Get_count_c(
+        status: In<MPI_Status>, datatype: MPI_Datatype, count: Out<Count>
+    ) on process, unnamed {
         let (bytes, size) = (status.required()?.bytes(), get(datatype)?.size());
         count.set(or_undefined(bytes.is_multiple_of(size).then(|| bytes / size.max(1))))
     }
@@ -244,7 +248,7 @@ mpi_calls! {
         set_elements(status, datatype, count)
     }
 
-    fn MPI_Get_address(location: *const c_void, address: Out<MPI_Aint>) {
+    fn MPI_Get_address(location: *const c_void, address: Out<MPI_Aint>) on process, unnamed {
         address.set(location as MPI_Aint)
     }
 
