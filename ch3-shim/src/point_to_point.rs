@@ -74,7 +74,7 @@ impl Comm {
     #[inline(always)]
     fn peer(&self, rank: i32) -> Option<Rank> {
         let peers = self.peers();
-        ((rank as u32) < peers.size()).then(|| peers.member(rank as u32))
+        if (rank as u32) < peers.size() { Some(peers.member(rank as u32)) } else { None }
     }
 
     fn unless_null<T>(&self, rank: i32, found: Option<T>) -> Result<Option<T>> {
@@ -134,11 +134,6 @@ impl Destination {
         let request = Plain::new(&mut engine, op, self.owner);
         self.mark.withdraw_if_revoked(&mut engine, op);
         request
-    }
-
-    /// Fails if the communicator is revoked, for a send whose request nobody will complete.
-    pub fn check_not_revoked(&self) -> Result<()> {
-        self.mark.check_not_revoked()
     }
 }
 

@@ -81,12 +81,17 @@ unsafe fn free_for_program(comm: Out<MPI_Comm>, first: impl FnOnce(&Comm) -> Res
     comm.set(MPI_COMM_NULL).and(outcome)
 }
 
+/// The communicator of a call that has no request in which its revocation could show.
+pub fn unrevoked(handle: MPI_Comm) -> Result<&'static Arc<Comm>> {
+    get(handle).and_then(|comm| comm.check_not_revoked().map(|()| comm))
+}
+
 mpi_calls! {
-    fn MPI_Comm_rank(comm: MPI_Comm, rank: Out<c_int>) on comm {
+    fn MPI_Comm_rank(comm: MPI_Comm, rank: Out<c_int>) on comm, unnamed {
         rank.set(get(comm)?.rank as c_int)
     }
 
-    fn MPI_Comm_size(comm: MPI_Comm, size: Out<c_int>) on comm {
+    fn MPI_Comm_size(comm: MPI_Comm, size: Out<c_int>) on comm, unnamed {
         size.set(get(comm)?.size() as c_int)
     }
 

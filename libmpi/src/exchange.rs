@@ -7,7 +7,7 @@ use crate::prelude::*;
 use crate::receive::Incoming;
 use crate::send::Outgoing;
 use crate::transfer::Transfer;
-use crate::{request, status};
+use crate::{comm, request, status};
 
 /// The checked arguments of both halves.
 struct Exchange(Outgoing, Incoming);
@@ -15,10 +15,6 @@ struct Exchange(Outgoing, Incoming);
 impl Exchange {
     fn new(send: Transfer, receive: Transfer) -> Result<Self> {
         Ok(Self(Outgoing::new(send)?, Incoming::new(receive)?))
-    }
-
-    fn blocking(send: Transfer, receive: Transfer) -> Result<Self> {
-        Ok(Self(Outgoing::new(send)?, Incoming::blocking(receive)?))
     }
 
     /// Starts to send what `source` makes of the send's data.
@@ -61,7 +57,8 @@ mpi_calls! {
     ) on comm {
         let send = Transfer::new(sendbuf, sendcount, sendtype, dest, sendtag, comm);
         let receive = Transfer::new(recvbuf, recvcount, recvtype, source, recvtag, comm);
-        Exchange::blocking(send, receive)?.run(Data::buffer, status)
+        comm::unrevoked(comm)?;
+        Exchange::new(send, receive)?.run(Data::buffer, status)
     }
 
     fn MPI_Isendrecv, MPI_Isendrecv_c(
@@ -80,7 +77,8 @@ mpi_calls! {
         recvtag: c_int, comm: MPI_Comm, status: Out<MPI_Status>,
     ) on comm {
         let send = Transfer::new(buf, count, datatype, dest, sendtag, comm);
-        Exchange::blocking(send, send.with_peer(source, recvtag))?.run(copied, status)
+        comm::unrevoked(comm)?;
+        Exchange::new(send, send.with_peer(source, recvtag))?.run(copied, status)
     }
 
     fn MPI_Isendrecv_replace, MPI_Isendrecv_replace_c(

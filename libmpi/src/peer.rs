@@ -47,11 +47,6 @@ pub fn origin(comm: &Comm, source: c_int, tag: c_int) -> Result<Option<Origin>> 
     comm.origin(source, tag)
 }
 
-/// Like [`origin`], for a call that has no request in which a revoked communicator could show.
-pub fn awaited_origin(comm: &Comm, source: c_int, tag: c_int) -> Result<Option<Origin>> {
-    origin(comm, source, tag)?.map_or_else(|| comm.check_not_revoked().map(|()| None), |from| Ok(Some(from)))
-}
-
 /// Like [`origin`], with no error, for a source that is a process or a wildcard.
 #[inline(always)]
 pub fn find_origin(comm: &Comm, source: c_int, tag: c_int) -> Option<Origin> {

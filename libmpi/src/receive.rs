@@ -24,11 +24,6 @@ impl Incoming {
         Ok(Self { data: receive.data()?, from })
     }
 
-    pub fn blocking(receive: Transfer) -> Result<Self> {
-        let from = peer::awaited_origin(comm::get(receive.comm)?, receive.rank, receive.tag)?;
-        Ok(Self { data: receive.data()?, from })
-    }
-
     pub fn receive(&self) -> Result<Status> {
         self.from.as_ref().map_or(Ok(Status::FROM_NOBODY), |from| from.receive(self.data.buffer()))
     }
@@ -43,7 +38,8 @@ impl Incoming {
 
 #[inline(never)]
 fn receive_slow_path(receive: Transfer, status: Option<&mut MPI_Status>) -> Result<()> {
-    status::deliver(Incoming::blocking(receive)?.receive(), status)
+    comm::unrevoked(receive.comm)?;
+    status::deliver(Incoming::new(receive)?.receive(), status)
 }
 
 #[inline(never)]
@@ -62,7 +58,7 @@ fn persistent(receive: Transfer) -> Result<MPI_Request> {
 
 /// Says whether there is a message.
 fn probe(patience: Patience, comm: MPI_Comm, source: c_int, tag: c_int, status: Out<MPI_Status>) -> Result<bool> {
-    let from = peer::awaited_origin(comm::get(comm)?, source, tag)?;
+    let from = peer::origin(comm::unrevoked(comm)?, source, tag)?;
     let Some(found) = from.map_or(Ok(Some(Status::FROM_NOBODY)), |from| from.probe(patience))? else {
         return Ok(false);
     };
@@ -147,14 +143,14 @@ mpi_calls! {
     fn MPI_Mprobe(
         source: c_int, tag: c_int, comm: MPI_Comm, message: Out<MPI_Message>, status: Out<MPI_Status>,
     ) on comm {
-        claim(Patience::Wait, peer::awaited_origin(comm::get(comm)?, source, tag)?, message, status).map(drop)
+        claim(Patience::Wait, peer::origin(comm::unrevoked(comm)?, source, tag)?, message, status).map(drop)
     }
 
     fn MPI_Improbe(
         source: c_int, tag: c_int, comm: MPI_Comm, flag: Out<c_int>, message: Out<MPI_Message>,
         status: Out<MPI_Status>,
     ) on comm {
-        let from = peer::awaited_origin(comm::get(comm)?, source, tag)?;
+        let from = peer::origin(comm::unrevoked(comm)?, source, tag)?;
         flag.check()?.set_flag(claim(Patience::Test, from, message, status)?)
     }
 

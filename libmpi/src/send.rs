@@ -61,14 +61,11 @@ fn send(send: Transfer, mode: Mode, call: &'static str) -> Result<()> {
 #[inline(never)]
 fn send_slow_path(send: Transfer, mode: Mode, call: &'static str) -> Result<()> {
     ch3_shim::name_call(call);
-    let Outgoing { data, to: Some(to) } = Outgoing::new(send)? else {
-        return comm::get(send.comm)?.check_not_revoked();
-    };
+    let comm = comm::unrevoked(send.comm)?;
+    let Outgoing { data, to: Some(to) } = Outgoing::new(send)? else { return Ok(()) };
     match mode {
         Mode::Direct(mode) => to.send(data.buffer(), mode),
         Mode::Buffered => {
-            to.check_not_revoked()?;
-            let comm = comm::get(send.comm)?;
             buffer::start_send(comm, &to, &data)?.abandon(&mut comm.world.lock());
             Ok(())
         }
