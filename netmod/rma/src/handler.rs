@@ -190,7 +190,7 @@ impl Rma {
     fn start(&mut self, core: &mut Core, remote: Remote, mut request: Request<'_>, op: Option<OpId>) {
         let ends_at_once = request.ends_at_once();
         let kind = if let Some(number) = self.transfers.policy.habit.access(remote, ends_at_once && op.is_none()) {
-            request.answered = true;
+            request = request.answered(true);
             JobKind::Confirmed(number)
         } else if ends_at_once {
             JobKind::Plain

@@ -24,10 +24,6 @@ use rustix::event::EventfdFlags;
 pub(crate) use system::{cores_online, set_exit_step, stop_preempting};
 pub(crate) use watch::DeviceWatch;
 
-/// The two values of [`Runtime::yields`].
-const FEW_YIELDS: u32 = 2;
-const MANY_YIELDS: u32 = 20;
-
 /// What the lock guards.
 struct State {
     engine: Engine,
@@ -47,8 +43,9 @@ struct State {
 pub(crate) struct Runtime {
     lock: lock::BiasedLock<State>,
     spin: Duration,
-    /// How often a rank of a crowded host yields its core before it blocks.
-    yields: u32,
+    /// Whether a yield is the cheapest way to hand the core on. It is not if Linux keeps the core within a session, or
+    /// if it has to go round many ranks that only wait too.
+    yields_are_cheap: bool,
     /// Rises to wake the sleepers.
     wake_ups: AtomicU32,
     /// Wakes the service thread.
@@ -72,13 +69,7 @@ impl Runtime {
         let bell = rustix::event::eventfd(0, EventfdFlags::CLOEXEC | EventfdFlags::NONBLOCK);
         Ok(Self {
             spin,
-            // A yield is the cheapest way to hand the core on, unless Linux keeps it within a session, or it has to go
-            // round many ranks that only wait too.
-            yields: if system::leads_session() || engine.size() as usize > 8 * cores_online() {
-                FEW_YIELDS
-            } else {
-                MANY_YIELDS
-            },
+            yields_are_cheap: !system::leads_session() && engine.size() as usize <= 8 * cores_online(),
             wake_ups: AtomicU32::new(0),
             bell: bell.map_err(Error::system("make an event descriptor"))?,
             pulse: engine.pulse(),

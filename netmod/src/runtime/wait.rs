@@ -8,13 +8,16 @@ use std::{
 
 use rustix::thread::futex;
 
-use super::{Guard, MANY_YIELDS, State};
+use super::{Guard, State};
 use netmod_proto::{Engine, OpId};
 
 /// How many polls go between two looks at the clock.
 const BURST: u32 = 128;
 /// After this long with nothing arriving, the core is offered to others between polls.
 const YIELD_AFTER: Duration = Duration::from_micros(100);
+/// How often a rank of a crowded host yields its core before it blocks, where that is cheap and where it is not.
+const MANY_YIELDS: u32 = 20;
+const FEW_YIELDS: u32 = 2;
 /// The longest block on the host's device. A timer that is due before the kernel's next tick costs more to set than
 /// the block itself.
 const LONGEST_BLOCK: Duration = Duration::from_millis(12);
@@ -147,7 +150,7 @@ impl Guard<'_> {
     fn note_yield(&mut self, began: Instant) {
         let State { engine, contention, .. } = &mut *self.state;
         // With few yields a rank soon blocks anyway, and among very many ranks every yield is slow.
-        let host = engine.devices().shm_alone().filter(|host| host.is_crowded() && self.runtime.yields == MANY_YIELDS);
+        let host = engine.devices().shm_alone().filter(|host| host.is_crowded() && self.runtime.yields_are_cheap);
         if let Some(host) = host {
             contention.note_yield(began, Instant::now(), || super::system::runnable_threads() > host.awake_ranks());
         }
@@ -155,7 +158,7 @@ impl Guard<'_> {
 
     fn should_block(&mut self, yields: u32, is_contended: bool) -> bool {
         // A core that goes idle is slow to wake, so the last rank on one keeps it.
-        (is_contended || yields >= self.runtime.yields)
+        (is_contended || yields >= if self.runtime.yields_are_cheap { MANY_YIELDS } else { FEW_YIELDS })
             && !self.is_unfinished()
             && self
                 .devices()

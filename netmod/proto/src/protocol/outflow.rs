@@ -114,7 +114,7 @@ impl Core {
         !backlog.past_pause.is_empty() || (!paused && !backlog.sends.is_empty()) || self.is_amid_message(peer)
     }
 
-    /// A message that has begun to leave goes on through a pause, so that a marker never splits one.
+    /// An eager message that has begun to leave goes on through a pause, so that a marker never splits one.
     fn is_amid_message(&mut self, peer: Rank) -> bool {
         let front = self.vcs.entry(peer).backlog.as_ref().and_then(|backlog| backlog.sends.front());
         let Some(&Outgoing::Operation(id)) = front else { return false };
