@@ -36,14 +36,15 @@ pub fn of(header: &Header) -> Vec<Define> {
 pub fn open_mpi_handles() -> Vec<(String, i32)> {
     let row = |line: &str| {
         let (name, numbers) = line.trim().strip_prefix("MPI_")?.split_once(" = ")?;
-        Some((name.to_lowercase(), numbers.split(", ").nth(1)?.parse().ok()?))
+        let number = numbers.split(", ").nth(1).and_then(|number| number.parse().ok());
+        Some((name.to_lowercase(), number.unwrap_or_else(|| panic!("no decimal number for Open MPI in: {line}"))))
     };
     let mut handles: Vec<_> = include_str!("../../../libmpi/src/abi/predefined.rs").lines().filter_map(row).collect();
     for (synonym, original) in
         [("long_long", "long_long_int"), ("c_complex", "c_float_complex"), ("cxx_complex", "cxx_float_complex")]
     {
-        let number = handles.iter().find(|(name, _)| name == original).map(|&(_, number)| number);
-        handles.extend(number.map(|number| (synonym.into(), number)));
+        let &(_, number) = handles.iter().find(|(name, _)| name == original).expect("a synonym's original has a row");
+        handles.push((synonym.into(), number));
     }
     handles
 }

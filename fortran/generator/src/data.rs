@@ -30,17 +30,13 @@ const MPICH_SPECIAL: [(&str, usize); 22] = [
     ("__mpi_f08_link_constants_MOD_mpi_unweighted", 4),
     ("__mpi_f08_link_constants_MOD_mpi_weights_empty", 4),
 ];
-const OPEN_MPI_SPECIAL: [(&str, usize); 9] = [
-    ("mpi_fortran_argv_null_", 1),
-    ("mpi_fortran_argvs_null_", 1),
-    ("mpi_fortran_bottom_", 4),
-    ("mpi_fortran_errcodes_ignore_", 4),
-    ("mpi_fortran_in_place_", 4),
-    ("mpi_fortran_status_ignore_", 24),
-    ("mpi_fortran_statuses_ignore_", 24),
-    ("mpi_fortran_unweighted_", 4),
-    ("mpi_fortran_weights_empty_", 4),
-];
+
+macro_rules! special_arguments {
+    ($($name:ident: $bytes:literal,)*) => {
+        const OPEN_MPI_SPECIAL: &[(&str, usize)] = &[$((stringify!($name), $bytes)),*];
+    };
+}
+include!("../../../libmpi/src/open_mpi/special_arguments.rs");
 
 pub struct Variable {
     pub name: String,
@@ -59,7 +55,7 @@ pub fn variables(constants: &[Define], abi: Abi) -> Vec<Variable> {
                 let short = name.strip_suffix("_t").unwrap_or(&name);
                 [(format!("__mpi_f08_types_MOD_mpi_{name}"), value), (format!("ompi_f08_mpi_{short}"), value)]
             };
-            (&OPEN_MPI_SPECIAL, constants::open_mpi_handles().into_iter().flat_map(symbols).collect())
+            (OPEN_MPI_SPECIAL, constants::open_mpi_handles().into_iter().flat_map(symbols).collect())
         }
     };
     // The linker warns if a variable is less aligned than the common block that it meets.

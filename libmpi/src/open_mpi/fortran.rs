@@ -12,17 +12,7 @@ macro_rules! special_arguments {
     )*};
 }
 
-special_arguments! {
-    mpi_fortran_argv_null_: 1,
-    mpi_fortran_argvs_null_: 1,
-    mpi_fortran_bottom_: 4,
-    mpi_fortran_errcodes_ignore_: 4,
-    mpi_fortran_in_place_: 4,
-    mpi_fortran_status_ignore_: 24,
-    mpi_fortran_statuses_ignore_: 24,
-    mpi_fortran_unweighted_: 4,
-    mpi_fortran_weights_empty_: 4,
-}
+include!("special_arguments.rs");
 
 /// Exports procedures that share a body, each under the four names that compilers give it.
 macro_rules! procedures {
