@@ -65,7 +65,7 @@ def fetch(root: Path) -> None:
     shared = ["mtest.c", "mtest_common.c", "dtypes.c", *map(str, root.glob("dtpools/src/*.c"))]
     for kind, flags in ("single", []), ("thread", ["-DMTEST_USE_THREAD"]):
         call(*compiler(root), "-c", f"mtest_{kind}.c", *flags, cwd=root / "util")
-    call(*compiler(root), "-O1", "-c", *shared, cwd=root / "util")
+    call(*compiler(root), "-O2", "-c", *shared, cwd=root / "util")
     call("ar", "rcs", "libmtest.a", *(Path(source).stem + ".o" for source in shared), cwd=root / "util")
 
 
@@ -141,7 +141,9 @@ def compile_one(root: Path, program: Path) -> None:
     support = ["-DMTEST_USE_THREAD", f"{root}/util/mtest_thread.o"] if threaded else [f"{root}/util/mtest_single.o"]
     sources = variable("SOURCES") or [f"{program.name}.c"]
     link = [f"{root}/util/libmtest.a", *peer(ABI).link_flags(), "-lm", "-o", f"{program}.new"]
-    command = [*compiler(root), *variable("CPPFLAGS"), *sources, *support, *link]
+    # These spend their time in their own loops; the others, in the compiler.
+    optimise = ["-O3"] if program.name.endswith("_huge") else []
+    command = [*compiler(root), *optimise, *variable("CPPFLAGS"), *sources, *support, *link]
     done = subprocess.run(command, cwd=program.parent, capture_output=True, errors="replace")
     if done.returncode == 0:
         os.rename(f"{program}.new", program)
