@@ -20,7 +20,8 @@ HEADLINES = {
     ("shm", "exchange-65536"): "halos of 64 KiB both ways, shared memory",
     ("shm", "deep-posted"): "a match in a queue 4,096 deep",
     ("tcp", "pingpong-8"): "8 bytes one way, TCP",
-    ("crowded", "allreduce-8"): "allreduce, 8 ranks on 2 cores",
+    ("crowded", "allreduce-8"): "allreduce of 8 bytes, 8 ranks on 2 cores",
+    ("crowded", "allreduce-262144"): "allreduce of 256 KiB, 8 ranks on 2 cores",
     ("programs", "lammps-ms"): "LAMMPS on 2 ranks, against Open MPI 4",
     ("footprint", "resident-mib"): "resident memory",
 }

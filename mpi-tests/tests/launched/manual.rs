@@ -50,8 +50,8 @@ const SETTINGS_INTRODUCTION: &str = "\
 
 <!-- Generated from netmod/proto/src/settings/table.rs by `UPDATE_DOCS=1 cargo test -p mpi-tests page_of_settings`. -->
 
-Settings are environment variables, and `nemesia info` shows their present values. Letter case and surrounding space do
-not matter, and an empty value means the default. A `NEMESIA_*` name or value that is not understood stops the job, with
+Settings are environment variables, and `nemesia info` shows their present values. Surrounding space does not
+matter, nor does letter case outside a path, and an empty value means the default. A `NEMESIA_*` name or value that is not understood stops the job, with
 a list of the valid choices. A value has at most 4,096 bytes. libfabric's own `FI_*` variables apply as usual.
 ";
 
