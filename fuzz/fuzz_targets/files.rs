@@ -1,4 +1,4 @@
-//! What ranks send each other about files: lists of pieces, and the packets of pointers and locks.
+//! What ranks send each other about files: lists of pieces, and the packets of pointers and locks. And hints.
 #![no_main]
 
 use mpi_io::pieces::Pieces;
@@ -13,4 +13,5 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         assert!(!packed.contains(&0));
     }
     mpi_io::feed(bytes);
+    mpi_io::exercise_hints(bytes);
 });

@@ -1,5 +1,5 @@
 //! What comes from other jobs is read or refused: a port's name, a call at a port, a link's messages, a group's list, a
-//! published name.
+//! published name. So are the hints of a spawn.
 #![no_main]
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
@@ -8,4 +8,5 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     netmod::guests::exercise_messages(bytes);
     ch3_shim::exercise_members(bytes);
     ch3_shim::dynamic::exercise_names(bytes);
+    ch3_shim::dynamic::exercise_hints(bytes);
 });

@@ -1,15 +1,15 @@
 //! Any bytes are refused or read as an archive's index, a table of the job's files, CRIU's table of files, or a message
-//! between a rank and its helper.
+//! between a rank and its helper, or between helpers.
 #![no_main]
 
 use ckpt::criu::FileTable;
 use ckpt::job_files::Table;
-use ckpt::store::Index;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     ckpt::exercise_helper(bytes);
+    ckpt::job_files::exercise_claims(bytes);
     // The checksum would keep nearly every input from the rest of the parser.
-    let _ = Index::parse(&[bytes, &twox_hash::XxHash3_64::oneshot(bytes).to_le_bytes()].concat());
+    ckpt::store::exercise_archive(&[bytes, &twox_hash::XxHash3_64::oneshot(bytes).to_le_bytes()].concat());
     if let Ok(table) = Table::parse(bytes) {
         assert!(table.paths().all(|path| path.is_absolute() && path.iter().all(|part| part != "..")));
     }

@@ -160,9 +160,33 @@ pub fn permissions(info: &Info) -> Option<u32> {
     given.filter(|&bits| bits <= 0o777).map(|bits| bits | 0o600)
 }
 
+/// Takes each line of arbitrary bytes as the value of the next hint.
+#[cfg(any(test, fuzzing))]
+pub fn exercise(bytes: &[u8]) {
+    let (mut hints, mut info) = (Hints::new([7, 7, 3].into_iter(), Costs::REMOTE, 1 << 20), Info::new());
+    for (key, value) in KEYS.iter().chain(&["file_perm"]).zip(bytes.split(|&byte| byte == b'\n')) {
+        // One that is too long is refused here.
+        let _ = info.set(key, value);
+    }
+    hints.update(&info);
+    assert!((1..=MAX_WINDOW).contains(&hints.window()) && (1..=3).contains(&hints.aggregators().len()));
+    assert!(hints.describe().iter().all(|(_, value)| !value.is_empty()));
+    assert!(permissions(&info).is_none_or(|bits| bits & !0o177 == 0o600));
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn any_values_leave_a_window_and_an_aggregator() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let parts = ["", "0", "1", "7", "-", ".", "*:", "*", "k", "EiB", "true", "18446744073709551615"];
+        for _ in 0..5000 {
+            let mut part = || parts[random.usize(..parts.len())];
+            exercise(String::from_iter((0..=KEYS.len()).flat_map(|_| [part(), part(), "\n"])).as_bytes());
+        }
+    }
 
     fn hints(pairs: &[(&str, &str)]) -> Hints {
         let (mut hints, mut info) =

@@ -30,6 +30,8 @@ pub use access::{Call, Place, Whence};
 #[cfg(fuzzing)]
 pub use coordinator::feed;
 pub use file::{Displacement, File, Opening};
+#[cfg(fuzzing)]
+pub use hints::exercise as exercise_hints;
 pub use mode::{Direction, Mode};
 pub use representation::Representation;
 pub use storage::delete;

@@ -7,7 +7,10 @@ use zerocopy::{FromBytes, Immutable, IntoBytes};
 use super::started::Prepared;
 use super::{Collective, Form, Kind, Memory, Root};
 use crate::plan::schedule::Sizes;
-use crate::{Comm, Request, Result};
+use crate::{Comm, Request, Result, ensure};
+
+/// The most bytes that a member makes room for on the root's word.
+const MAX_LIST: usize = 1 << 30;
 
 /// A value that is nothing but its bytes.
 pub trait ByteValue: Copy + Send + FromBytes + IntoBytes + Immutable + 'static {}
@@ -38,10 +41,11 @@ impl Comm {
         unsafe { in_place(Kind::Broadcast, root, values, len) }.run(self)
     }
 
-    /// Gives every member the root's `values`, however many it has.
+    /// Gives every member the root's `values`, up to 1 GiB of them.
     pub fn broadcast_vec<T: ByteValue>(&self, root: u32, values: &mut Vec<T>) -> Result<()> {
         let mut len = [values.len()];
         self.broadcast(root, &mut len)?;
+        ensure!(len[0] <= MAX_LIST / size_of::<T>(), Other, "rank {root} has a list of over {MAX_LIST} bytes");
         values.resize(len[0], T::new_zeroed());
         self.broadcast(root, values)
     }

@@ -44,6 +44,7 @@ pub fn exercise(bytes: &[u8]) {
     let members = Vec::from_iter(bytes.chunks(size_of::<Member>()).filter_map(|it| Member::read_from_bytes(it).ok()));
     if members.first().is_some_and(|own| check_members(members.iter(), &own.process, 4).is_ok()) {
         assert!(members[0].process.rank < 4 && members.iter().all(|member| member.context < 1 << 18));
+        assert_eq!(HashSet::<_>::from_iter(members.iter().map(|member| member.process.key())).len(), members.len());
     }
 }
 
@@ -171,8 +172,8 @@ impl Comm {
 #[test]
 fn any_list_of_members_is_sound_or_refused() {
     let mut random = fastrand::Rng::with_seed(1);
-    for _ in 0..20_000 {
-        let byte = |_| if random.u8(..8) == 0 { random.u8(..8) } else { 0 };
-        exercise(&Vec::from_iter((0..size_of::<Member>()).map(byte)));
+    for members in [1, 2, 3].repeat(7000) {
+        let byte = |_| if random.u8(..24) == 0 { random.u8(..8) } else { 0 };
+        exercise(&Vec::from_iter((0..members * size_of::<Member>()).map(byte)));
     }
 }

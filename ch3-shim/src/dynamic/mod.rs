@@ -10,6 +10,8 @@ use std::time::{Duration, Instant};
 pub use names::exercise as exercise_names;
 pub use names::{lookup_name, publish_name, unpublish_name};
 pub use ports::{close_port, open_port};
+#[cfg(fuzzing)]
+pub use spawn::exercise as exercise_hints;
 pub use spawn::{Command, Spawned};
 
 use crate::{Class, Error, Info, Result, World, error};

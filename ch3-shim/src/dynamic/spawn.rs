@@ -137,9 +137,22 @@ impl Comm {
     }
 }
 
+/// Takes arbitrary bytes as the hints `env` and `soft`.
+#[cfg(any(test, fuzzing))]
+pub fn exercise(bytes: &[u8]) {
+    assert!(variables(bytes).iter().flatten().all(|(name, _)| !name.is_empty() && !name.as_bytes().contains(&b'=')));
+    assert!(most_allowed(&String::from_utf8_lossy(bytes), 7).ok().is_none_or(|count| count <= 7));
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn any_hint_is_read_within_bounds_or_refused() {
+        let mut random = fastrand::Rng::with_seed(1);
+        (0..20_000).for_each(|len| exercise(&Vec::from_iter((0..len % 12).map(|_| b"019:,-= \n"[random.usize(..9)]))));
+    }
 
     #[test]
     fn soft_gives_the_largest_count_that_it_allows() {

@@ -11,10 +11,13 @@ use netmod::settings::Settings;
 use super::file_table::{FILE_TABLE, FileTable, Regular};
 use crate::error::damaged;
 use crate::helper::OwnCode;
-use crate::store::{RankImage, is_own_library};
+use crate::store::{RankImage, files, is_own_library};
 
 /// Where `scripts/install` puts the libraries that it replaces, from the folder of the command.
 const KEPT: &str = "../lib/nemesia/kept";
+
+/// A library that holds no code only names another, in a few kB.
+const MAX_CODELESS_LIBRARY: usize = 16 << 20;
 
 /// The first release refuses any other.
 const SETTINGS: &str = "DEVICES EAGER_BUDGET SPIN IFACE CONNECT_TIMEOUT CLOSE_TIMEOUT SILENCE_TIMEOUT CKPT_DIR CKPT_EVERY \
@@ -51,7 +54,7 @@ pub(crate) fn replaced_libraries(folder: &Path, image: &RankImage) -> Result<Vec
         let is_it = |candidate: &PathBuf| match image.code.iter().find(|code| code.path == path) {
             Some(code) => code.is_copied_at(candidate),
             // The manifest lacks a library that holds no code.
-            None => fs::read(candidate).is_ok_and(|bytes| {
+            None => files::read(candidate, MAX_CODELESS_LIBRARY).is_ok_and(|bytes| {
                 let has_id = build_id.is_empty() || bytes.windows(build_id.len()).any(|part| part == build_id);
                 has_id && file.len.is_none_or(|len| len == bytes.len() as u64)
             }),

@@ -2,7 +2,7 @@
 #![forbid(unsafe_code)]
 
 use std::fs::File;
-use std::io::{PipeReader, PipeWriter, Read, Seek, Write};
+use std::io::{PipeReader, PipeWriter, Read, Seek, SeekFrom, Write};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
@@ -12,6 +12,9 @@ use rustix::fs::{MemfdFlags, memfd_create};
 
 use super::DumpCommand;
 use crate::error::OrCannot;
+
+/// How much of the end of CRIU's log is read, where its errors are.
+const MAX_LOG: i64 = 1 << 20;
 
 /// CRIU waits for its action script, and runs it for the last time while the process is still stopped. The script
 /// reaches the helper's pipes through `/proc`, and so ends if the helper does.
@@ -57,7 +60,8 @@ impl Dump {
     pub fn finish(mut self) -> (bool, String) {
         let succeeded = self.thaw.1.write_all(b"\n").and_then(|()| self.criu.wait()).is_ok_and(|it| it.success());
         let mut log = Vec::new();
-        let _ = self.log.rewind().and_then(|()| self.log.read_to_end(&mut log));
+        let _ = self.log.seek(SeekFrom::End(-MAX_LOG)).map(drop).or_else(|_| self.log.rewind());
+        let _ = self.log.read_to_end(&mut log);
         (succeeded, String::from_utf8_lossy(&log).into())
     }
 }

@@ -68,17 +68,22 @@ pub fn exercise(bytes: &[u8]) {
     };
     let is_order = receive::<super::Order>(socket_with_bytes().as_fd()).is_ok();
     let is_report = receive::<super::Report>(socket_with_bytes().as_fd()).is_ok();
-    assert!(!(is_order && is_report));
+    let is_restart = receive::<crate::criu::Restart>(socket_with_bytes().as_fd()).is_ok();
+    assert!(!(is_report && (is_order || is_restart)));
 }
 
 #[cfg(test)]
 #[test]
 fn damaged_messages_are_read_or_refused() {
     let mut random = fastrand::Rng::with_seed(1);
-    for _ in 0..1000 {
-        let mut bytes = b"{\"Saved\":[{\"path\":\"a\",\"bytes\":1,\"xxh3\":\"00\"}]}\n".to_vec();
-        let at = random.usize(..bytes.len());
-        bytes[at] = random.u8(..);
+    let report = r#"{"Saved":[{"path":"a","bytes":1,"xxh3":"00"}]}"#;
+    let order = r#"{"process":1,"selection":{"included":["/a"],"skipped":[],"ignored":[]},"dump":null,
+        "place":{"store":"/b","wave":1,"earlier":null,"kind":"transparent","rank":0,"size":1,"host":0}}"#;
+    let order = order.replace('\n', "");
+    serde_json::from_str::<super::Order>(&order).unwrap();
+    for whole in [report, &order].repeat(500) {
+        let mut bytes = format!("{whole}\n").into_bytes();
+        bytes[random.usize(..=whole.len())] = random.u8(..);
         exercise(&bytes);
     }
 }

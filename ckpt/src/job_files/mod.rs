@@ -19,6 +19,8 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use displaced::Displaced;
 pub(crate) use rollback::SavedFiles;
+#[cfg(fuzzing)]
+pub use save::exercise as exercise_claims;
 pub(crate) use save::{Captured, save};
 pub use table::Table;
 

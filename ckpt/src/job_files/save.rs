@@ -198,3 +198,24 @@ pub(super) fn list(root: &Path, ignored: &[PathBuf]) -> Result<Vec<PathBuf>> {
     }
     Ok(paths)
 }
+
+/// Takes arbitrary bytes as what the ranks claim at the barrier.
+#[cfg(any(test, fuzzing))]
+pub fn exercise(bytes: &[u8]) {
+    let ranks: Vec<Claims> = serde_json::from_slice(bytes).unwrap_or_default();
+    let size = ranks.len();
+    assert!(choose_recorders(ranks).iter().flatten().all(|(_, (recorder, _))| recorder.index() < size));
+}
+
+#[cfg(test)]
+#[test]
+fn damaged_claims_give_each_file_to_a_rank_or_are_refused() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let whole =
+        r#"[{"needs":[["1","Save"]],"deleted":[["2","x",true]]},{"needs":[["1","Skip"]],"deleted":[["3","x",true]]}]"#;
+    for _ in 0..2000 {
+        let mut bytes = Vec::from(whole);
+        bytes[random.usize(..whole.len())] = random.u8(b' '..=b'9');
+        exercise(&bytes);
+    }
+}

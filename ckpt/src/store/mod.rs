@@ -20,6 +20,8 @@ use std::path::{Path, PathBuf};
 use netmod::{Rank, Result};
 
 pub use archive::Index;
+#[cfg(fuzzing)]
+pub use archive::exercise as exercise_archive;
 pub(crate) use barrier::Barrier;
 pub use files::{FileRecord, random_name};
 pub use manifest::{FORMAT, ImageKind, MAX_MANIFEST, Manifest, RankImage, Wave};

@@ -96,9 +96,34 @@ impl Allocation {
     }
 }
 
+/// The count for `node` in Slurm's list, such as `4(x2),3`.
+pub fn tasks_on(counts: &str, node: usize) -> Option<String> {
+    let runs = counts.split(',').map(|run| run.trim_end_matches(')').split_once("(x").unwrap_or((run, "1")));
+    runs.flat_map(|(count, nodes)| std::iter::repeat_n(count, nodes.parse().unwrap_or(1))).nth(node).map(String::from)
+}
+
+/// Takes arbitrary text as a list of hosts, and as what schedulers say of an allocation.
+#[cfg(any(test, fuzzing))]
+pub fn exercise(text: &str) {
+    let mut hosts = Hosts::default();
+    hosts.add_list(text);
+    let slots = hosts.slots().unwrap_or(0).min(1000) as usize;
+    assert!(hosts.by_slot().take(1000).count() == slots && hosts.names().all(|name| !name.is_empty()));
+    for scheduler in ["SLURM", "LSB"] {
+        assert!(Allocation::read(|name| name.starts_with(scheduler).then(|| text.into())).is_some());
+    }
+    assert!(tasks_on(text, 3).is_none_or(|count| text.contains(&count)));
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_node_has_the_count_of_its_run() {
+        let counts = [0, 1, 2, 3].map(|node| tasks_on("4(x2),3", node));
+        assert_eq!(counts.each_ref().map(Option::as_deref), [Some("4"), Some("4"), Some("3"), None]);
+    }
 
     #[test]
     fn a_host_is_read_in_each_launchers_form() {
@@ -115,10 +140,7 @@ mod tests {
     fn any_list_has_as_many_slots_as_it_names() {
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..2000 {
-            let mut hosts = Hosts::default();
-            hosts.add_list(&String::from_iter((0..12).map(|_| char::from(*random.choice(b"a\xe9:=# ,\r03").unwrap()))));
-            let slots = hosts.slots().unwrap_or(0).min(1000) as usize;
-            assert!(hosts.by_slot().take(1000).count() == slots && hosts.names().all(|name| !name.is_empty()));
+            exercise(&String::from_iter((0..12).map(|_| char::from(*random.choice(b"x\xe9:=# ,\r03()").unwrap()))));
         }
     }
 

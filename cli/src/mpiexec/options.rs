@@ -8,7 +8,7 @@ use std::slice;
 use super::hosts::Hosts;
 
 /// The most ranks that a count may ask for.
-const MAX_RANKS: u32 = 1 << 24;
+pub const MAX_RANKS: u32 = 1 << 24;
 
 pub type Variables = Vec<(OsString, OsString)>;
 
@@ -166,9 +166,29 @@ fn split_at_equals(word: &OsStr) -> Option<(&OsStr, &OsStr)> {
     Some((OsStr::from_bytes(&bytes[..at]), OsStr::from_bytes(&bytes[at + 1..])))
 }
 
+/// Takes the words of arbitrary text as a command line, unless one of them could name a file to open.
+#[cfg(any(test, fuzzing))]
+pub fn exercise(text: &str) {
+    let words = Vec::from_iter(text.split(' ').map(OsString::from));
+    if let Some(Ok(options)) = (!text.contains("-f") && !text.contains("file")).then(|| Options::parse(&words)) {
+        assert!(!options.programs.is_empty() && options.programs.iter().all(|program| !program.words.is_empty()));
+        assert!(options.counts(1).all(|count| (1..=MAX_RANKS).contains(&count)));
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn any_line_gives_programs_with_ranks_or_is_refused() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let words =
+            ["-n", "-n0", "--np=3", "2", "99999999", "-genv", "-x", "A=b", "-H", "-wd", "-l", "--", ":", "a", ""];
+        for len in 0..20_000 {
+            exercise(&Vec::from_iter((0..len % 9).map(|_| words[random.usize(..words.len())])).join(" "));
+        }
+    }
 
     fn parse(line: &str) -> Result<Options, Unparsed> {
         Options::parse(&line.split(' ').map(OsString::from).collect::<Vec<_>>())

@@ -8,9 +8,10 @@ use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitCode};
 
-use anyhow::{Context, anyhow, bail};
+use anyhow::{Context, anyhow, bail, ensure};
 
-use super::options::{Binding, Options};
+use super::hosts::tasks_on;
+use super::options::{Binding, MAX_RANKS, Options};
 use super::program::{self, Unstartable};
 use crate::words;
 
@@ -38,6 +39,7 @@ pub fn command(options: Option<&Options>, arguments: &[OsString]) -> anyhow::Res
     let allocated = || env::var("SLURM_NTASKS").ok()?.parse().ok();
     let slots = options.hosts.slots().or_else(allocated).unwrap_or(1);
     let ranks: usize = options.counts(slots).map(|count| count as usize).sum();
+    ensure!(ranks <= MAX_RANKS as usize, "the line asks for {ranks} ranks; the limit is {MAX_RANKS}");
     if options.programs.len() > 1 || options.programs[0].ranks.is_some() || options.hosts.slots().is_some() {
         srun.arg(format!("--ntasks={ranks}"));
     }
@@ -102,10 +104,4 @@ pub fn start_task(args: TaskArgs) -> anyhow::Result<ExitCode> {
 
 fn variable(name: &str) -> Option<String> {
     env::var(name).ok()
-}
-
-/// The count for `node` in a list such as `4(x2),3`.
-fn tasks_on(counts: &str, node: usize) -> Option<String> {
-    let runs = counts.split(',').map(|run| run.trim_end_matches(')').split_once("(x").unwrap_or((run, "1")));
-    runs.flat_map(|(count, nodes)| std::iter::repeat_n(count, nodes.parse().unwrap_or(1))).nth(node).map(String::from)
 }

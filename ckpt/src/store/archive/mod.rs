@@ -18,6 +18,8 @@ use rustix::io::Errno;
 
 pub use index::Index;
 pub(crate) use reader::Archive;
+#[cfg(fuzzing)]
+pub use reader::exercise;
 pub(crate) use writer::{ArchiveWriter, StreamWriter};
 
 /// The archive of a rank's image.

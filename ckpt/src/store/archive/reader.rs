@@ -214,3 +214,15 @@ fn all_data(
     }
     Ok(true)
 }
+
+/// Takes arbitrary bytes as an index, and reads its streams from packs that are missing.
+#[cfg(fuzzing)]
+pub fn exercise(bytes: &[u8]) {
+    let Ok(index) = Index::parse(bytes) else { return };
+    let archive = Archive { folder: "/dev/null/nowhere".into(), index };
+    for (name, len) in archive.streams() {
+        let mut middle = [1; 2 * BLOCK];
+        let is_read = archive.read_at(name, &mut [(len / 2, &mut middle)]).is_ok();
+        assert!(archive.digest_of(name).is_ok() && (!is_read || !middle.contains(&1)));
+    }
+}

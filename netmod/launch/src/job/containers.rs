@@ -96,9 +96,31 @@ impl Summary {
     }
 }
 
+/// Takes arbitrary bytes as the ranks' confinements, and as rank 0's summary of them.
+#[cfg(any(test, fuzzing))]
+pub fn exercise(bytes: &[u8]) {
+    let ranks: Vec<Confinement> = serde_json::from_slice(bytes).unwrap_or_default();
+    let of_ranks = || Summary::of(&ranks, &Placement::from_hosts(&[0, 0, 1]).expect("there are ranks"));
+    if let Some(placement) = serde_json::from_slice(bytes).unwrap_or_else(|_| of_ranks()).placement() {
+        assert!(placement.ranks_on(placement.host_of(Rank(2)), 4).any(|rank| rank == Rank(2)));
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_damaged_summary_still_puts_a_rank_on_its_own_host() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let summary = r#"{"hosts":[0,1,1,4294967294],"over_quota":[[0,2]]}"#;
+        let ranks = r#"[{"network_stack":"a","user":0,"quota":[1,1]},{"network_stack":"b","user":0,"quota":[1,1]}]"#;
+        for whole in [summary, ranks].repeat(2000) {
+            let mut bytes = Vec::from(whole);
+            bytes[random.usize(..whole.len())] = random.u8(b' '..=b'9');
+            exercise(&bytes);
+        }
+    }
 
     /// A network stack, a user and a quota.
     type Described = (&'static str, u32, Option<(u64, u32)>);

@@ -28,6 +28,8 @@ use crate::pmi::{self, Application, Key, LaunchError, Launcher, Membership};
 use netmod_proto::settings::Settings;
 use netmod_proto::{Rank, Result};
 
+#[cfg(fuzzing)]
+pub use self::containers::exercise as exercise_containers;
 #[doc(hidden)]
 pub use self::others::digest;
 pub use crate::placement::HostId;

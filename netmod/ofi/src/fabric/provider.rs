@@ -67,6 +67,11 @@ impl Capacity {
         Self { tag_bits: offer.tag_bits(), data_bits: offer.data_bits(), longest }
     }
 
+    /// Whether it is enough for this device, and no more than a tag can hold.
+    pub fn is_usable(self) -> bool {
+        (tag::FEWEST_BITS..=u64::BITS).contains(&self.tag_bits) && self.longest > 0
+    }
+
     /// What both can carry.
     pub fn min(self, other: Self) -> Self {
         Self {

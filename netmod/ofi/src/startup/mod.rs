@@ -76,6 +76,9 @@ pub fn open_agreed(kind: DeviceKind, job: &Arc<Job>, settings: &Settings) -> Res
         let opened = wanted.open().and_then(|opened| job.publish(&key, &opened.address()?).map(|()| opened));
         let ballot = opened.as_ref().map(|opened| ballot(kind, opened, settings)).map_err(ToString::to_string);
         match vote(job, round, &ballot, &mut warnings)? {
+            Decision::Agreed { capacity, .. } if !capacity.is_usable() => {
+                return Err(Error::new(ErrorKind::Malformed, format_args!("no provider carries {capacity:?}")));
+            }
             Decision::Agreed { capacity, own_because } => {
                 let mut opened = opened?.adopt(capacity, own_because);
                 if let Some(warning) = warnings.first() {
@@ -134,4 +137,21 @@ fn read<T: DeserializeOwned>(job: &Job, rank: Rank, key: &str) -> Result<T> {
     serde_json::from_slice(&job.lookup(rank, key)?).map_err(|cause| {
         Error::new(ErrorKind::Malformed, format_args!("rank {rank} published an unreadable {key}: {cause}"))
     })
+}
+
+/// Takes arbitrary bytes as the ranks' ballots, and then as a message under the layout that comes of them.
+#[cfg(any(test, fuzzing))]
+pub fn exercise(bytes: &[u8]) {
+    use netmod_proto::device::{Stamp, TagAndData};
+
+    let ballots: Vec<Result<Ballot, String>> = serde_json::from_slice(bytes).unwrap_or_default();
+    let decision = serde_json::from_slice(bytes).unwrap_or_else(|_| vote::decide(&ballots, |rank| rank.to_string()));
+    if let Decision::Agreed { capacity, .. } = decision
+        && capacity.is_usable()
+        && let Some(layout) = opening::layout(capacity, ballots.len() as u32)
+    {
+        let word = |at: usize| bytes.iter().skip(at).fold(0, |word: u64, &byte| word.rotate_left(7) ^ u64::from(byte));
+        let stamp = layout.decode(word(0), TagAndData { tag: word(1), data: word(2) });
+        assert!(stamp.and_then(|stamp| stamp.len).is_none_or(|len| len as usize <= Stamp::LONGEST));
+    }
 }

@@ -213,7 +213,7 @@ fn open_endpoint(offer: Info) -> Result<(Listening, Endpoint, Domain)> {
 }
 
 /// How a job of `ranks` ranks would lay its messages out; `None` if they do not fit.
-fn layout(capacity: Capacity, ranks: u32) -> Option<TagLayout> {
+pub(super) fn layout(capacity: Capacity, ranks: u32) -> Option<TagLayout> {
     TagLayout::new(Tags::new(capacity.tag_bits).message_bits(), capacity.data_bits, ranks)
 }
 

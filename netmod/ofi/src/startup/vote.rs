@@ -41,6 +41,9 @@ pub fn decide(ballots: &[Result<Ballot, String>], describe: impl Fn(Rank) -> Str
     let mut cast = Vec::new();
     for (rank, ballot) in ballots.iter().enumerate() {
         match ballot {
+            Ok(ballot) if ballot.providers.is_empty() => {
+                return Decision::Failed(format!("{} names no provider", name(rank)));
+            }
             Ok(ballot) => cast.push(ballot),
             Err(cause) => return Decision::Failed(format!("{} has no network: {cause}", name(rank))),
         }
@@ -105,6 +108,19 @@ mod tests {
 
     fn decision<const N: usize>(ballots: [Ballot; N]) -> Decision {
         decide(&ballots.map(Ok), |rank| format!("rank {rank}"))
+    }
+
+    #[test]
+    fn damaged_ballots_lead_to_a_sound_layout_or_to_none() {
+        let whole = serde_json::to_vec(&["a b", "a"].map(|providers| Ok::<_, String>(ballot(providers)))).unwrap();
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..5000 {
+            let mut bytes = whole.clone();
+            bytes[random.usize(..whole.len())] = random.u8(b' '..=b'9');
+            crate::startup::exercise(&bytes);
+        }
+        let empty = Ballot { providers: Vec::new(), ..ballot("a") };
+        assert_eq!(decision([ballot("a"), empty]), Decision::Failed("rank 1 names no provider".into()));
     }
 
     #[track_caller]

@@ -63,7 +63,7 @@ proptest! {
 
     #[test]
     fn what_is_accepted_is_shown_in_a_form_that_reads_back(
-        value in r"[0-9]{0,12}(\.[0-9]{0,3})? ?(|ms|us|h|KiB|MB|self|shm|on)|\PC{0,12}",
+        value in r"[0-9]{0,12}(\.[0-9]{0,3})? ?(|ms|us|h|KiB|MB|self|shm|on)|[0-9:-]{1,14}|\PC{0,12}",
     ) {
         for row in Settings::DEFINITIONS {
             if let Ok(settings) = with(row.name, &value) {
