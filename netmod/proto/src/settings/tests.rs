@@ -18,7 +18,7 @@ fn case_space_and_units_do_not_matter() {
         ("NEMESIA_CLOSE_TIMEOUT", "300s", &["300", "5M", "5 Minutes", "4m 60s", "5:00", "00:05:00", "0-0:5"]),
         ("NEMESIA_CKPT_EVERY", "36h", &["1-12", "36:00:00", " 1-11:59:60 ", "2160:0"]),
         ("NEMESIA_PROFILE", "on", &["1", " Yes\r\n", "TRUE"]),
-        ("NEMESIA_CKPT_FILES", "a b:/c\\:d", &[":a b::/c\\:d:\r\n"]),
+        ("NEMESIA_CKPT_FILES", "a b:/c\\:d", &[":a b::/c\\:d:\r\n", "a b : /c\\:d: :"]),
     ] {
         let expected = with(name, clean).unwrap();
         assert_ne!(expected, Settings::default());
@@ -26,6 +26,7 @@ fn case_space_and_units_do_not_matter() {
             assert_eq!(with(&name.to_lowercase(), value).as_ref(), Ok(&expected), "{value:?}");
         }
     }
+    assert_eq!(with("NEMESIA_CKPT_FILES", "\\ a\\  :").unwrap().ckpt_files, [std::path::Path::new(" a ")]);
     assert_eq!(with("NEMESIA_SPIN", "0").unwrap().spin, Duration::ZERO);
 }
 
@@ -63,7 +64,7 @@ proptest! {
 
     #[test]
     fn what_is_accepted_is_shown_in_a_form_that_reads_back(
-        value in r"[0-9]{0,12}(\.[0-9]{0,3})? ?(|ms|us|h|KiB|MB|self|shm|on)|[0-9:-]{1,14}|\PC{0,12}",
+        value in r"[0-9]{0,12}(\.[0-9]{0,3})? ?(|ms|us|h|KiB|MB|self|shm|on)|[0-9:-]{1,14}|[a :\\]{1,8}|\PC{0,12}",
     ) {
         for row in Settings::DEFINITIONS {
             if let Ok(settings) = with(row.name, &value) {

@@ -148,22 +148,34 @@ impl Value for PathBuf {
 }
 
 impl Value for Vec<PathBuf> {
-    const FORM: &'static str = "paths with colons between; a colon or backslash in a path has a backslash before it";
+    const FORM: &'static str =
+        "paths with colons between; a backslash goes before a colon or backslash in a path, or a space at its ends";
 
     fn parse(text: &str) -> Option<Self> {
-        let (mut paths, mut characters) = (vec![String::new()], text.chars());
+        // Each path, with its length up to the last character that is not bare space.
+        let (mut paths, mut characters) = (vec![(String::new(), 0)], text.chars());
         while let Some(character) = characters.next() {
+            let (path, len) = paths.last_mut()?;
             match character {
-                ':' => paths.push(String::new()),
-                '\\' => paths.last_mut()?.push(characters.next()?),
-                _ => paths.last_mut()?.push(character),
+                ':' => paths.push((String::new(), 0)),
+                _ if character.is_whitespace() => path.extend((*len > 0).then_some(character)),
+                _ => {
+                    path.push(if character == '\\' { characters.next()? } else { character });
+                    *len = path.len();
+                }
             }
         }
-        Some(paths.iter().filter(|path| !path.is_empty()).map(|path| parse_path(path)).collect())
+        Some(paths.iter().filter(|(_, len)| *len > 0).map(|(path, len)| parse_path(&path[..*len])).collect())
     }
 
     fn show(&self) -> String {
-        let escaped = |path: &PathBuf| path.show().replace('\\', "\\\\").replace(':', "\\:");
+        let escaped = |path: &PathBuf| {
+            let mut text = path.show().replace('\\', "\\\\").replace(':', "\\:");
+            let ends = text.char_indices().filter(|&(at, it)| at == 0 || at + it.len_utf8() == text.len());
+            let spaces = Vec::from_iter(ends.filter(|(_, it)| it.is_whitespace()).map(|(at, _)| at));
+            spaces.into_iter().rev().for_each(|at| text.insert(at, '\\'));
+            text
+        };
         // The last colon keeps a space at the end of a name from being trimmed.
         let text = self.iter().map(escaped).collect::<Vec<_>>().join(":");
         if text.ends_with(char::is_whitespace) { text + ":" } else { text }
