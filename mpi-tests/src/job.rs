@@ -65,6 +65,7 @@ pub struct Job {
     network: Network,
     namespaces: Option<Namespaces>,
     is_under_hydra: bool,
+    suits_valgrind: bool,
     seconds: u32,
 }
 
@@ -81,6 +82,7 @@ impl Job {
             network: Network::Shm,
             namespaces: None,
             is_under_hydra: false,
+            suits_valgrind: true,
             seconds: 120,
         }
     }
@@ -103,6 +105,11 @@ impl Job {
     /// Has Hydra start the job, as it does any that spans hosts, in place of our own launcher.
     pub fn under_hydra(self) -> Self {
         Self { is_under_hydra: true, ..self }
+    }
+
+    /// Keeps Valgrind away from a job that cannot work under it.
+    pub fn without_valgrind(self) -> Self {
+        Self { suits_valgrind: false, ..self }
     }
 
     /// Sets the time after which the job is killed.
@@ -145,7 +152,8 @@ impl Job {
             command.args(["-hosts", &format!("127.0.0.1:{0},127.0.0.2:{0}", self.ranks.div_ceil(2))]);
         }
         command.args(&self.launcher_arguments);
-        if env::var_os("MPI_TESTS_VALGRIND").is_some() && Path::new(&self.program[0]).starts_with(c_programs()) {
+        let is_c = Path::new(&self.program[0]).starts_with(c_programs());
+        if env::var_os("MPI_TESTS_VALGRIND").is_some() && is_c && self.suits_valgrind {
             command.arg(repository().join("mpi-tests/valgrind"));
         }
         command.args(&self.program).stdin(Stdio::null());

@@ -113,7 +113,8 @@ fn a_job_that_is_stopped_in_the_midst_of_file_calls_restarts_correctly() {
     }
     let mut random = fastrand::Rng::with_seed(2);
     for _ in 0..env::var("MPI_TESTS_MOMENTS").map_or(2, |count| count.parse().unwrap()) {
-        let (folder, mut job) = (scratch(), part("counting").command());
+        // CRIU would save Valgrind, not the rank.
+        let (folder, mut job) = (scratch(), part("counting").without_valgrind().command());
         let mut running = Running::start(job.current_dir(&folder));
         let rank_0 = running.await_all("ready", RANKS)[0].to_string();
         thread::sleep(Duration::from_micros(random.u64(..100_000)));

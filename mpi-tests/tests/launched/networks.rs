@@ -49,6 +49,7 @@ fn a_provider_that_cannot_serve_is_an_error() {
 fn a_message_of_over_four_gibibytes_arrives() {
     let program = c_program("huge_message");
     for devices in ["self,ofi", "self,ofi-msg"] {
-        Job::new(&program).env("NEMESIA_DEVICES", devices).seconds(300).succeeds();
+        // Valgrind takes minutes over so many bytes.
+        Job::new(&program).without_valgrind().env("NEMESIA_DEVICES", devices).seconds(300).succeeds();
     }
 }

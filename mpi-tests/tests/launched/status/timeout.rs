@@ -34,7 +34,8 @@ fn a_job_goes_on_while_a_thread_computes() {
 
 #[test]
 fn a_job_that_cannot_print_its_status_still_ends() {
-    let finished = job("ring").env("NEMESIA_COMMAND", "/no/such/command").run();
+    // Valgrind turns `vfork` into `fork`, so a rank would not hear that the command is missing.
+    let finished = job("ring").without_valgrind().env("NEMESIA_COMMAND", "/no/such/command").run();
     let says_why = finished.stderr.contains("no status, since /no/such/command");
     assert!(says_why && finished.stderr.contains("ending the job") && finished.status == Some(124), "{finished}");
 }
