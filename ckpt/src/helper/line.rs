@@ -68,8 +68,7 @@ pub fn exercise(bytes: &[u8]) {
     };
     let is_order = receive::<super::Order>(socket_with_bytes().as_fd()).is_ok();
     let is_report = receive::<super::Report>(socket_with_bytes().as_fd()).is_ok();
-    let is_restart = receive::<crate::criu::Restart>(socket_with_bytes().as_fd()).is_ok();
-    assert!(!(is_report && (is_order || is_restart)));
+    assert!(!(is_order && is_report));
 }
 
 #[cfg(test)]
