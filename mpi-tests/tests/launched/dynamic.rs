@@ -132,8 +132,9 @@ fn a_wave_is_refused_while_jobs_are_connected_and_is_saved_after() {
 
 #[test]
 fn two_hundred_rounds_of_spawn_and_disconnect_leave_memory_and_descriptors_flat() {
-    // Blocks in a thread's cache would count as in use.
-    let output = case("rounds").arg("200").ranks(1).env("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0").succeeds();
+    // Freed blocks would count as in use while a thread's cache holds them, or Valgrind does.
+    let job = case("rounds").arg("200").ranks(1).env("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0");
+    let output = job.env("VALGRIND_OPTS", "--freelist-vol=0").succeeds();
     let numbers: Vec<usize> = output.split_whitespace().map(|number| number.parse().unwrap()).collect();
     let ([heap_halfway, halfway @ ..], [heap, at_end @ ..]) = numbers.split_at(4) else { panic!("{output}") };
     assert_eq!(halfway, at_end, "descriptors, mappings and the launcher's descriptors");
