@@ -64,9 +64,16 @@ pub fn ask_with_stacks(job: &RunningJob, patience: Duration, frames: u16) -> Res
 }
 
 fn gather(job: &RunningJob, patience: Duration, frames: u16) -> Result<Reports> {
-    let mut replies = job.command(STATUS, &frames.to_be_bytes())?;
-    let ended = || Error::new(ErrorKind::Closed, format_args!("job {} has ended", job.id()));
-    let first = replies.next(Some(patience.max(queries::FIRST_REPLY)))?.ok_or_else(ended)?;
+    let open = || {
+        let replies = job.command(STATUS, &frames.to_be_bytes());
+        replies.map(|mut replies| (replies.next(Some(patience.max(queries::FIRST_REPLY))), replies))
+    };
+    let (first, mut replies) = match open()? {
+        answered @ (Ok(Some(_)), _) => answered,
+        // A rank may stop or die just after it has shown that it is awake. Another can then take the query.
+        unanswered => open().unwrap_or(unanswered),
+    };
+    let first = first?.ok_or_else(|| Error::new(ErrorKind::Closed, format_args!("job {} has ended", job.id())))?;
     let mut gone: Vec<Rank> = serde_json::from_slice(&first).unwrap_or_default();
     gone.sort_unstable();
     let mut ranks = BTreeMap::new();

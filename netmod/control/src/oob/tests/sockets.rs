@@ -12,6 +12,8 @@ use zerocopy::IntoBytes;
 use crate::oob::driver::poller::wait_for;
 use crate::oob::frame::{Frame, Greeting, Kind};
 use crate::oob::{Cause, Event, Loss, MAX_MESSAGE, MAX_REQUEST, Plane, RankSocket, RunningJob, Tag};
+use crate::status;
+use crate::tags::STATUS;
 use netmod_launch::job::Job;
 use netmod_proto::WIRE_VERSION;
 use netmod_proto::settings::Settings;
@@ -202,4 +204,17 @@ fn a_command_in_the_frame_of_the_first_release_is_taken() {
     // Kind 11, no hops, tag 64, no ranks, version 1, and two bytes.
     rustix::io::write(&socket, b"\x0b\0\0\x40\0\0\0\0\0\0\0\0\0\0\0\x01\0\0\0\x02hi").unwrap();
     assert!(matches!(member.next(), Event::Command { request, .. } if request == b"hi"));
+}
+
+#[test]
+fn a_status_query_that_a_rank_takes_and_never_answers_is_made_again() {
+    let member = start(&[0]).remove(0);
+    let (report, events) = mpsc::channel();
+    member.plane.listen(STATUS, move |event| drop(report.send(event)));
+    let job = RunningJob::find(Some(&member.job.id().to_string())).unwrap();
+    let asking = std::thread::spawn(move || status::ask(&job, Duration::ZERO));
+    let [_ignored, second] = [(); 2].map(|()| events.recv_timeout(LONG).unwrap());
+    let Event::Command { client, .. } = second else { panic!("not a command") };
+    assert!(member.plane.reply(client, b"[]"));
+    assert_eq!(asking.join().unwrap().unwrap().silent, [Rank(0)]);
 }
