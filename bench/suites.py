@@ -42,7 +42,7 @@ SUITES = {
         network=True,
     ),
     "crowded": Suite(
-        {"allreduce-8": 0.8, "allreduce-262144": 0.9, "alltoall-1024": 0.8, "exchange-8192": 0.9},
+        {"allreduce-8": 0.8, "allreduce-262144": 0.9, "alltoall-1024": 0.8, "exchange-8192": 0.9, "polled-8": 1.0},
         ranks=8,
         bound=False,
         peers=YIELDING_PEERS,

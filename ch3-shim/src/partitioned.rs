@@ -23,7 +23,7 @@ use crate::request::Promise;
 use crate::status::PROC_NULL;
 use crate::survival::mark::{self, Mark};
 use crate::survival::signature::{ASIDE, PARTITIONED};
-use crate::{Comm, Data, Error, Request, Result, Status, ensure, envelope, error};
+use crate::{Comm, Data, Error, Patience, Request, Result, Status, ensure, envelope, error};
 
 /// The lowest match bits say what a message on a collectives' context is. These two values are no collective's.
 const KIND_BITS: u32 = 5;
@@ -331,20 +331,23 @@ impl Partitioned {
     pub fn has_arrived(&self, partition: i32, is_started: bool) -> Result<bool> {
         ensure!(self.side == Side::Receive, Request, "only the partitions of a receive arrive");
         let (partition, Some(key), true) = (self.check(partition)?, self.key, is_started) else { return Ok(true) };
-        self.comm.world.progress();
-        let mut engine = self.comm.world.lock();
-        let id = handler(&mut engine);
-        engine.with_handler(id, |ends, _| {
-            let End { round, planning, .. } = &ends.ends[key];
-            let round = round.as_ref().expect("the request is started");
-            let bytes = partition * self.partition_bytes..(partition + 1) * self.partition_bytes;
-            let needed =
-                if let Planning::Known(plan) = planning { round.marked.get(plan.covering(bytes)) } else { None };
-            if needed.is_some_and(|marks| marks.iter().all(|&mark| mark)) {
-                return Ok(true);
-            }
-            round.error.clone().map_or(Ok(false), Err)
-        })
+        let mut arrived = Ok(false);
+        self.comm.world.until(Patience::Test, |engine| {
+            let id = handler(engine);
+            arrived = engine.with_handler(id, |ends, _| {
+                let End { round, planning, .. } = &ends.ends[key];
+                let round = round.as_ref().expect("the request is started");
+                let bytes = partition * self.partition_bytes..(partition + 1) * self.partition_bytes;
+                let needed =
+                    if let Planning::Known(plan) = planning { round.marked.get(plan.covering(bytes)) } else { None };
+                if needed.is_some_and(|marks| marks.iter().all(|&mark| mark)) {
+                    return Ok(true);
+                }
+                round.error.clone().map_or(Ok(false), Err)
+            });
+            !matches!(arrived, Ok(false))
+        });
+        arrived
     }
 
     fn check(&self, partition: i32) -> Result<usize> {

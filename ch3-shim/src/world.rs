@@ -246,7 +246,12 @@ impl World {
             }
             Patience::Test => {
                 self.progress();
-                done(&mut self.lock())
+                let mut engine = self.lock();
+                let is_done = done(&mut engine);
+                if !is_done {
+                    engine.give_way();
+                }
+                is_done
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ch3_shim::{Comm, Request};
+use ch3_shim::{Comm, Patience, Request};
 
 use crate::group::length;
 use crate::prelude::*;
@@ -46,8 +46,7 @@ mpi_calls! {
 
     fn MPIX_Comm_is_revoked(comm: MPI_Comm, flag: Out<c_int>) on comm {
         let comm = comm::get(comm)?;
-        comm.world.progress();
-        flag.set_flag(comm.is_revoked())
+        flag.set_flag(comm.world.until(Patience::Test, |_| comm.is_revoked()))
     }
 
     fn MPIX_Comm_get_failed(comm: MPI_Comm, failedgrp: Out<MPI_Group>) on comm {

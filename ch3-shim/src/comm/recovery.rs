@@ -59,6 +59,7 @@ impl Comm {
         let outcome = self.world.survival.with(&mut engine, |handler, core| action(handler, core, roster));
         // What it has queued should leave now, and a program that polls for news should get it.
         engine.progress();
+        engine.give_way();
         Ok(outcome)
     }
 

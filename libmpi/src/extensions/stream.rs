@@ -37,7 +37,7 @@ mpi_calls! {
     #[only("mpich")]
     fn MPIX_Stream_progress(stream: MPIX_Stream) {
         check(stream)?;
-        world()?.progress();
+        world()?.until(ch3_shim::Patience::Test, |_| false);
         Ok(())
     }
 

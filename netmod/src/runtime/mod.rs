@@ -37,6 +37,8 @@ struct State {
     /// One of the sleepers blocks on the host's device, rather than on [`Runtime::wake_ups`].
     blocked_on_device: bool,
     contention: contention::Contention,
+    /// The tests that have found nothing since the last yield.
+    failed_tests: u32,
 }
 
 /// An engine, and what the threads that share it need.
@@ -87,6 +89,7 @@ impl Runtime {
                 unfinished: false,
                 blocked_on_device: false,
                 contention: Default::default(),
+                failed_tests: 0,
             }),
         })
     }

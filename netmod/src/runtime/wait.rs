@@ -18,6 +18,8 @@ const YIELD_AFTER: Duration = Duration::from_micros(100);
 /// How often a rank of a crowded host yields its core before it blocks, where that is cheap and where it is not.
 const MANY_YIELDS: u32 = 20;
 const FEW_YIELDS: u32 = 2;
+/// How many tests find nothing before a rank of a crowded host yields. It may have work to do between them.
+const TESTS_PER_YIELD: u32 = 8;
 /// The longest block on the host's device. A timer that is due before the kernel's next tick costs more to set than
 /// the block itself.
 const LONGEST_BLOCK: Duration = Duration::from_millis(12);
@@ -82,6 +84,26 @@ impl Guard<'_> {
             self.state.waiters.remove(record);
         }
         met
+    }
+
+    /// To be called when a test has found nothing. A program that waits by testing would otherwise keep the rank that
+    /// it waits for off a crowded host's core for a whole time slice. Other threads may use the channel meanwhile.
+    #[doc(hidden)]
+    #[inline]
+    pub fn give_way(&mut self) {
+        if self.is_crowded() {
+            self.yield_in_turn();
+        }
+    }
+
+    #[inline(never)]
+    fn yield_in_turn(&mut self) {
+        self.state.failed_tests = (self.state.failed_tests + 1) % TESTS_PER_YIELD;
+        let is_due = self.state.failed_tests == 0;
+        if let Some(now) = is_due.then(Instant::now).filter(|&now| !self.state.contention.is_likely(now)) {
+            self.unlocked(std::thread::yield_now);
+            self.note_yield(now);
+        }
     }
 
     /// Spends the time between two bursts of polls. `Some` ends the wait.

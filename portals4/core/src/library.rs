@@ -138,6 +138,11 @@ pub fn refresh<R>(action: impl FnOnce(&mut Interfaces) -> Result<R>) -> Result<R
     engine.with_handler(library.portals, |portals, core| portals.act(core, action))
 }
 
+/// For a call that the program may repeat until something has happened.
+pub fn give_way() -> Result {
+    library().map(|library| library.channel.lock().give_way())
+}
+
 /// Pushes out what is queued, and waits while too much is queued for `peer`.
 pub fn push_out(peer: Option<Rank>) -> Result {
     let library = library()?;

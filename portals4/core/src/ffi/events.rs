@@ -4,7 +4,7 @@ use portals4_sys::*;
 
 use super::arguments::{Out, array, c_event, timeout};
 use super::interfaces::answer;
-use crate::library::{change, refresh, wait};
+use crate::library::{change, give_way, refresh, wait};
 use crate::model::{Command, Handle, Interface, Result, require};
 
 /// Waits until `look` finds something at one of `handles`, and gives its index too. `look` refuses a bad handle.
@@ -20,7 +20,7 @@ fn wait_for_any<T>(
         let ni = interfaces.of(*handles.first().ok_or(PTL_ARG_INVALID)?)?;
         require(handles.iter().all(|&handle| is_valid(ni, handle))).map(|()| ni.handle)
     })?;
-    wait(timeout(milliseconds)?, |interfaces| {
+    let found = wait(timeout(milliseconds)?, |interfaces| {
         let found = interfaces.named(ni).map(|ni| {
             ni.polls += 1;
             // Each poll starts one further on, so that a busy handle cannot hide the others.
@@ -28,7 +28,11 @@ fn wait_for_any<T>(
             turns.find_map(|at| look(ni, at).transpose().map(|found| found.map(|found| (found, at as u32))))
         });
         found.unwrap_or(Some(Err(PTL_INTERRUPTED))).map(|found| found.or(Err(PTL_INTERRUPTED)))
-    })
+    })?;
+    if found.is_none() {
+        give_way()?;
+    }
+    Ok(found)
 }
 
 fn poll_queues(
@@ -108,6 +112,7 @@ c_functions! {
     }
 
     fn PtlCTGet(ct: ptl_handle_ct_t, event: *mut ptl_ct_event_t) {
+        give_way()?;
         let count = refresh(|interfaces| Ok(interfaces.of(ct)?.counters.get(ct)?.count))?;
         // SAFETY: the pointer is null or valid.
         unsafe { Out::new(event) }.map(|event| event.put(count))

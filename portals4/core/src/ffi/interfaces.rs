@@ -58,6 +58,7 @@ c_functions! {
     }
 
     fn PtlNIStatus(ni: ptl_handle_ni_t, register: ptl_sr_index_t, status: *mut ptl_sr_value_t) {
+        library::give_way()?;
         refresh(|_| Ok(()))?;
         // SAFETY: the pointer is null or valid.
         unsafe { answer(ni, status, |ni| ni.registers.get(register as usize).copied().ok_or(PTL_ARG_INVALID)) }
