@@ -1,6 +1,6 @@
 //! A send and a receive in one call.
 
-use ch3_shim::{Data, Request, Status};
+use ch3_shim::{Comm, Data, Request, Status};
 use netmod::{Buffer, SendMode};
 
 use crate::prelude::*;
@@ -13,8 +13,8 @@ use crate::{comm, request, status};
 struct Exchange(Outgoing, Incoming);
 
 impl Exchange {
-    fn new(send: Transfer, receive: Transfer) -> Result<Self> {
-        Ok(Self(Outgoing::new(send)?, Incoming::new(receive)?))
+    fn new(comm: &Comm, send: Transfer, receive: Transfer) -> Result<Self> {
+        Ok(Self(Outgoing::new(comm, send)?, Incoming::new(comm, receive)?))
     }
 
     /// Starts to send what `source` makes of the send's data.
@@ -57,8 +57,7 @@ mpi_calls! {
     ) on comm {
         let send = Transfer::new(sendbuf, sendcount, sendtype, dest, sendtag, comm);
         let receive = Transfer::new(recvbuf, recvcount, recvtype, source, recvtag, comm);
-        comm::unrevoked(comm)?;
-        Exchange::new(send, receive)?.run(Data::buffer, status)
+        Exchange::new(comm::unrevoked(comm)?, send, receive)?.run(Data::buffer, status)
     }
 
     fn MPI_Isendrecv, MPI_Isendrecv_c(
@@ -68,7 +67,7 @@ mpi_calls! {
     ) on comm {
         let send = Transfer::new(sendbuf, sendcount, sendtype, dest, sendtag, comm);
         let receive = Transfer::new(recvbuf, recvcount, recvtype, source, recvtag, comm);
-        let exchange = Exchange::new(send, receive)?;
+        let exchange = Exchange::new(comm::get(comm)?, send, receive)?;
         request.check()?.set(request::publish(exchange.start(Data::buffer))?)
     }
 
@@ -77,8 +76,7 @@ mpi_calls! {
         recvtag: c_int, comm: MPI_Comm, status: Out<MPI_Status>,
     ) on comm {
         let send = Transfer::new(buf, count, datatype, dest, sendtag, comm);
-        comm::unrevoked(comm)?;
-        Exchange::new(send, send.with_peer(source, recvtag))?.run(copied, status)
+        Exchange::new(comm::unrevoked(comm)?, send, send.with_peer(source, recvtag))?.run(copied, status)
     }
 
     fn MPI_Isendrecv_replace, MPI_Isendrecv_replace_c(
@@ -86,7 +84,7 @@ mpi_calls! {
         recvtag: c_int, comm: MPI_Comm, request: Out<MPI_Request>,
     ) on comm {
         let send = Transfer::new(buf, count, datatype, dest, sendtag, comm);
-        let exchange = Exchange::new(send, send.with_peer(source, recvtag))?;
+        let exchange = Exchange::new(comm::get(comm)?, send, send.with_peer(source, recvtag))?;
         request.check()?.set(request::publish(exchange.start(copied))?)
     }
 }

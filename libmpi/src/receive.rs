@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use ch3_shim::point_to_point::{Message, Origin};
-use ch3_shim::{Data, Patience, Request, Status};
+use ch3_shim::{Comm, Data, Patience, Request, Status};
 
 use crate::prelude::*;
 use crate::transfer::Transfer;
@@ -19,8 +19,8 @@ pub struct Incoming {
 }
 
 impl Incoming {
-    pub fn new(receive: Transfer) -> Result<Self> {
-        let from = peer::origin(comm::get(receive.comm)?, receive.rank, receive.tag)?;
+    pub fn new(comm: &Comm, receive: Transfer) -> Result<Self> {
+        let from = peer::origin(comm, receive.rank, receive.tag)?;
         Ok(Self { data: receive.data()?, from })
     }
 
@@ -38,17 +38,17 @@ impl Incoming {
 
 #[inline(never)]
 fn receive_slow_path(receive: Transfer, status: Option<&mut MPI_Status>) -> Result<()> {
-    comm::unrevoked(receive.comm)?;
-    status::deliver(Incoming::new(receive)?.receive(), status)
+    status::deliver(Incoming::new(comm::unrevoked(receive.comm)?, receive)?.receive(), status)
 }
 
 #[inline(never)]
 fn start_slow_path(receive: Transfer) -> Result<MPI_Request> {
-    request::publish(Incoming::new(receive)?.start())
+    request::publish(Incoming::new(comm::get(receive.comm)?, receive)?.start())
 }
 
 fn persistent(receive: Transfer) -> Result<MPI_Request> {
-    let (comm, receive) = (Arc::clone(comm::get(receive.comm)?), Incoming::new(receive)?);
+    let comm = Arc::clone(comm::get(receive.comm)?);
+    let receive = Incoming::new(&comm, receive)?;
     request::persistent(move || {
         // The context must stay this communicator's, even if the program frees it.
         let _held = &comm;
@@ -71,12 +71,15 @@ fn probe(patience: Patience, comm: MPI_Comm, source: c_int, tag: c_int, status: 
 /// The arguments must be [as the program passed them](crate::argument).
 unsafe fn claim(
     patience: Patience,
-    from: Option<Origin>,
+    comm: MPI_Comm,
+    source: c_int,
+    tag: c_int,
     message: Out<MPI_Message>,
     status: Out<MPI_Status>,
 ) -> Result<bool> {
     status.wanted()?;
     message.set(MPI_MESSAGE_NULL)?;
+    let from = peer::origin(comm::unrevoked(comm)?, source, tag)?;
     let (handle, found) = match from.map(|from| from.claim(patience)).transpose()? {
         None => (MPI_MESSAGE_NO_PROC, Status::FROM_NOBODY),
         Some(None) => return Ok(false),
@@ -143,15 +146,14 @@ mpi_calls! {
     fn MPI_Mprobe(
         source: c_int, tag: c_int, comm: MPI_Comm, message: Out<MPI_Message>, status: Out<MPI_Status>,
     ) on comm {
-        claim(Patience::Wait, peer::origin(comm::unrevoked(comm)?, source, tag)?, message, status).map(drop)
+        claim(Patience::Wait, comm, source, tag, message, status).map(drop)
     }
 
     fn MPI_Improbe(
         source: c_int, tag: c_int, comm: MPI_Comm, flag: Out<c_int>, message: Out<MPI_Message>,
         status: Out<MPI_Status>,
     ) on comm {
-        let from = peer::origin(comm::unrevoked(comm)?, source, tag)?;
-        flag.check()?.set_flag(claim(Patience::Test, from, message, status)?)
+        flag.check()?.set_flag(claim(Patience::Test, comm, source, tag, message, status)?)
     }
 
     fn MPI_Mrecv, MPI_Mrecv_c(

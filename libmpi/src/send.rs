@@ -29,8 +29,8 @@ pub struct Outgoing {
 }
 
 impl Outgoing {
-    pub fn new(send: Transfer) -> Result<Self> {
-        let to = peer::destination(comm::get(send.comm)?, send.rank, send.tag)?;
+    pub fn new(comm: &Comm, send: Transfer) -> Result<Self> {
+        let to = peer::destination(comm, send.rank, send.tag)?;
         Ok(Self { data: send.data()?, to })
     }
 
@@ -62,7 +62,7 @@ fn send(send: Transfer, mode: Mode, call: &'static str) -> Result<()> {
 fn send_slow_path(send: Transfer, mode: Mode, call: &'static str) -> Result<()> {
     ch3_shim::name_call(call);
     let comm = comm::unrevoked(send.comm)?;
-    let Outgoing { data, to: Some(to) } = Outgoing::new(send)? else { return Ok(()) };
+    let Outgoing { data, to: Some(to) } = Outgoing::new(comm, send)? else { return Ok(()) };
     match mode {
         Mode::Direct(mode) => to.send(data.buffer(), mode),
         Mode::Buffered => {
@@ -82,11 +82,13 @@ fn start(send: Transfer, mode: Mode) -> Result<MPI_Request> {
 
 #[inline(never)]
 fn start_slow_path(send: Transfer, mode: Mode) -> Result<MPI_Request> {
-    request::publish(Outgoing::new(send)?.start(comm::get(send.comm)?, mode)?)
+    let comm = comm::get(send.comm)?;
+    request::publish(Outgoing::new(comm, send)?.start(comm, mode)?)
 }
 
 fn persistent(send: Transfer, mode: Mode) -> Result<MPI_Request> {
-    let (comm, send) = (Arc::clone(comm::get(send.comm)?), Outgoing::new(send)?);
+    let comm = Arc::clone(comm::get(send.comm)?);
+    let send = Outgoing::new(&comm, send)?;
     request::persistent(move || send.start(&comm, mode).map_err(|error| comm.blame(error)))
 }
 

@@ -150,6 +150,9 @@ static void revoke_once(int round) {
     REVOKED(MPI_Recv(out, 1, MPI_INT, MPI_PROC_NULL, 0, comm, MPI_STATUS_IGNORE));
     REVOKED(MPI_Sendrecv_replace(out, 1, MPI_INT, MPI_PROC_NULL, 0, MPI_PROC_NULL, 0, comm, MPI_STATUS_IGNORE));
     REVOKED(MPI_Probe(MPI_PROC_NULL, 0, comm, MPI_STATUS_IGNORE));
+    MPI_Message message = MPI_MESSAGE_NO_PROC;
+    REVOKED(MPI_Mprobe(left, 0, comm, &message, MPI_STATUS_IGNORE));
+    CHECK(message == MPI_MESSAGE_NULL);
     REVOKED(MPI_Comm_dup(comm, &none));
     OK(MPI_Isend(in, 1, MPI_INT, right, 0, comm, &pending[0]));
     REVOKED(MPI_Wait(&pending[0], MPI_STATUS_IGNORE));
