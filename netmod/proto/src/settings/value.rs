@@ -170,10 +170,14 @@ impl Value for Vec<PathBuf> {
 
     fn show(&self) -> String {
         let escaped = |path: &PathBuf| {
-            let mut text = path.show().replace('\\', "\\\\").replace(':', "\\:");
-            let ends = text.char_indices().filter(|&(at, it)| at == 0 || at + it.len_utf8() == text.len());
-            let spaces = Vec::from_iter(ends.filter(|(_, it)| it.is_whitespace()).map(|(at, _)| at));
-            spaces.into_iter().rev().for_each(|at| text.insert(at, '\\'));
+            let (name, mut text) = (path.show(), String::new());
+            for (at, character) in name.char_indices() {
+                let is_at_an_end = at == 0 || at + character.len_utf8() == name.len();
+                if matches!(character, '\\' | ':') || (is_at_an_end && character.is_whitespace()) {
+                    text.push('\\');
+                }
+                text.push(character);
+            }
             text
         };
         // The last colon keeps a space at the end of a name from being trimmed.
