@@ -6,6 +6,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use netmod::Result;
+use netmod_launch::maps::Mapping;
 
 use crate::error::OrCannot;
 use crate::processes::{ancestors_of, descendants_of};
@@ -62,10 +63,14 @@ impl InUse {
             );
         }
         self.add_link(&process.join("cwd"), Access::Read, None);
-        for line in String::from_utf8_lossy(&fs::read(process.join("maps"))?).lines() {
-            if let Some((name, access, inode)) = mapping(line) {
-                self.add_link(&process.join("map_files").join(name), access, Some(inode));
-            }
+        for mapping in Mapping::all(&String::from_utf8_lossy(&fs::read(process.join("maps"))?)) {
+            let Mapping { addresses, permissions, file: file @ Some(_), .. } = mapping else { continue };
+            let access = match permissions.as_bytes() {
+                [_, b'w', _, b's'] => Access::Write,
+                [_, _, b'x', _] => Access::Execute,
+                _ => Access::Read,
+            };
+            self.add_link(&process.join(format!("map_files/{:x}-{:x}", addresses.start, addresses.end)), access, file);
         }
         Ok(())
     }
@@ -85,20 +90,4 @@ impl InUse {
             _ => {}
         }
     }
-}
-
-/// For a line of `maps` that has a file: its name in `map_files`, the access, and the file's device and inode.
-fn mapping(line: &str) -> Option<(String, Access, (u64, u64))> {
-    let [addresses, permissions, _offset, device, inode] = *line.splitn(6, ' ').collect::<Vec<_>>().first_chunk()?;
-    let hexadecimal = |text| u64::from_str_radix(text, 16).ok();
-    let pair = |(first, second)| hexadecimal(first).zip(hexadecimal(second));
-    let ((start, end), (major, minor)) =
-        (addresses.split_once('-').and_then(pair)?, device.split_once(':').and_then(pair)?);
-    let access = match permissions.as_bytes() {
-        [_, b'w', _, b's'] => Access::Write,
-        [_, _, b'x', _] => Access::Execute,
-        _ => Access::Read,
-    };
-    let inode = (rustix::fs::makedev(major as u32, minor as u32), inode.parse().ok().filter(|&inode| inode != 0)?);
-    Some((format!("{start:x}-{end:x}"), access, inode))
 }

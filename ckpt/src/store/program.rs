@@ -4,12 +4,10 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use netmod::Result;
+use netmod_launch::maps::{DELETED, Mapping};
 
 use super::{FileRecord, RankImage};
 use crate::error::OrCannot;
-
-/// How the kernel marks the path of a file that has since been removed or replaced.
-const DELETED: &str = " (deleted)";
 
 /// How the names of Nemesia's libraries begin.
 const OWN_LIBRARIES: [&str; 5] = ["libmpi.so", "libmpich.so", "libmpi_abi.so", "libportals.so", "libnemesia"];
@@ -34,7 +32,7 @@ impl RankImage {
     pub(crate) fn of_this_process(host: String, started_in: PathBuf, files: Vec<FileRecord>) -> Result<Self> {
         let maps = std::fs::read("/proc/self/maps").or_failed_to("list this process's libraries")?;
         let maps = String::from_utf8_lossy(&maps);
-        let paths: BTreeSet<_> = maps.lines().filter_map(code_file).collect();
+        let paths: BTreeSet<_> = Mapping::all(&maps).filter_map(code_file).collect();
         let program = std::env::current_exe().or_failed_to("find this program")?;
         let program = program.to_string_lossy();
         let root = Path::new("/");
@@ -57,11 +55,11 @@ impl RankImage {
     }
 }
 
-/// The file behind a line of `/proc/self/maps`, if it is mapped as code and still has its name.
-fn code_file(line: &str) -> Option<&Path> {
-    let is_code = line.split(' ').nth(1)?.ends_with("xp");
-    let path = Path::new(&line[line.find('/')?..]);
-    (is_code && !line.ends_with(DELETED) && path.is_file()).then_some(path)
+/// The file behind a mapping, if it is mapped as code and still has its name.
+fn code_file(mapping: Mapping<'_>) -> Option<&Path> {
+    let path = Path::new(mapping.name);
+    let has_its_name = path.is_absolute() && !mapping.name.ends_with(DELETED);
+    (mapping.permissions.ends_with("xp") && has_its_name && path.is_file()).then_some(path)
 }
 
 impl FileRecord {

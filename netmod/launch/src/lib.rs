@@ -5,6 +5,7 @@
 mod cgroup;
 pub mod interface;
 pub mod job;
+pub mod maps;
 mod placement;
 mod pmi;
 pub mod spawn;

@@ -3,9 +3,9 @@
 //! The rank reads no symbols. The command does, so that no job carries the code or the memory for that.
 
 use std::fs::{self, File};
-use std::ops::Range;
 use std::os::unix::fs::FileExt;
 
+use netmod_launch::maps::{DELETED, Mapping};
 use serde::{Deserialize, Serialize};
 
 /// The most frames of one stack that a rank reports.
@@ -41,24 +41,6 @@ impl Object {
     }
 }
 
-/// One line of `/proc/self/maps` that names a file.
-#[derive(Debug, PartialEq)]
-struct Mapping<'a> {
-    addresses: Range<u64>,
-    offset: u64,
-    path: &'a str,
-}
-
-impl<'a> Mapping<'a> {
-    fn parse(line: &'a str) -> Option<Self> {
-        let number = |digits| u64::from_str_radix(digits, 16).ok();
-        let mut fields = line.splitn(6, ' ');
-        let (start, end) = fields.next()?.split_once('-')?;
-        let (offset, path) = (number(fields.nth(1)?)?, fields.nth(2)?.trim_start());
-        path.starts_with('/').then_some(Self { addresses: number(start)?..number(end)?, offset, path })
-    }
-}
-
 impl Trace {
     /// Places return addresses of this process.
     pub(super) fn of_own(addresses: &[usize]) -> Self {
@@ -71,7 +53,7 @@ impl Trace {
     }
 
     fn place(addresses: &[usize], maps: &str, digest_at: impl Fn(u64) -> Option<u64>) -> Self {
-        let mappings = Vec::from_iter(maps.lines().filter_map(Mapping::parse));
+        let mappings = Vec::from_iter(Mapping::all(maps).filter(|mapping| mapping.name.starts_with('/')));
         let mut paths = Vec::new();
         let place = |&address: &usize| {
             let address = address as u64;
@@ -79,17 +61,17 @@ impl Trace {
             let Some(mapping) = mappings.get(below).filter(|mapping| mapping.addresses.contains(&address)) else {
                 return (None, address);
             };
-            let index = paths.iter().position(|&path| path == mapping.path).unwrap_or_else(|| {
-                paths.push(mapping.path);
+            let index = paths.iter().position(|&path| path == mapping.name).unwrap_or_else(|| {
+                paths.push(mapping.name);
                 paths.len() - 1
             });
             (Some(index), mapping.offset.wrapping_add(address - mapping.addresses.start))
         };
         let returns = addresses.iter().map(place).collect();
         let object = |path: &str| {
-            let start = mappings.iter().find(|mapping| mapping.path == path && mapping.offset == 0);
+            let start = mappings.iter().find(|mapping| mapping.name == path && mapping.offset == 0);
             let digest = start.and_then(|mapping| digest_at(mapping.addresses.start));
-            Object { path: path.strip_suffix(" (deleted)").unwrap_or(path).into(), digest }
+            Object { path: path.strip_suffix(DELETED).unwrap_or(path).into(), digest }
         };
         Self { objects: paths.into_iter().map(object).collect(), returns }
     }
@@ -117,7 +99,7 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(1);
         let mut line = || {
             let [start, end, offset] = [0; 3].map(|_| random.u64(..) >> random.u32(..64));
-            format!("{start:x}-{end:x} r-xp {offset:x} 0 7 {}\n", ["/a", "/b", "", "[heap]"][random.usize(..4)])
+            format!("{start:x}-{end:x} r-xp {offset:x} 0:1 7 {}\n", ["/a", "/b", "", "[heap]"][random.usize(..4)])
         };
         (0..2000).for_each(|lines| Trace::exercise_maps(String::from_iter((0..lines % 6).map(|_| line())).as_bytes()));
     }
