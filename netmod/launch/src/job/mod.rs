@@ -26,7 +26,7 @@ use crate::interface::{Interface, Survey};
 use crate::placement::Placement;
 use crate::pmi::{self, Application, Key, LaunchError, Launcher, Membership};
 use netmod_proto::settings::Settings;
-use netmod_proto::{Rank, Result};
+use netmod_proto::{Error, ErrorKind, Rank, Result};
 
 #[cfg(fuzzing)]
 pub use self::containers::exercise as exercise_containers;
@@ -371,7 +371,12 @@ impl Job {
 
     /// Like [`Job::lookup`], but a key that `rank` did not publish gives `None`.
     pub fn try_lookup(&self, rank: Rank, key: &str) -> Result<Option<Vec<u8>>> {
-        Ok(self.launcher.get(&self.key(rank, key)?)?)
+        let value = self.launcher.get(&self.key(rank, key)?)?;
+        if let Some(len) = value.as_ref().map(Vec::len).filter(|&len| len > MAX_VALUE) {
+            let message = format!("rank {rank} published {len} bytes under {key}; the limit is {MAX_VALUE}");
+            return Err(Error::new(ErrorKind::Malformed, message));
+        }
+        Ok(value)
     }
 
     fn key(&self, owner: Rank, name: &str) -> Result<Key, LaunchError> {
