@@ -1,4 +1,7 @@
-//! Any command line gives its job a name.
+//! What `nemesia status` reads to find a job: any command line gives it a name, and any list of sockets is read.
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|line: &[u8]| netmod::oob::exercise_command_line(line));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    netmod::oob::exercise_command_line(bytes);
+    netmod::oob::exercise_listing(bytes);
+});

@@ -130,3 +130,26 @@ fn thread_ids() -> Result<Vec<u32>> {
     let own = std::process::id();
     Ok(std::iter::once(own).chain(others.filter(|&id| id != own)).collect())
 }
+
+/// Takes arbitrary bytes as the news that a dumped rank waits for. A restart's must be what a restart could have sent.
+#[cfg(any(test, fuzzing))]
+pub fn exercise(bytes: &[u8]) -> bool {
+    let Some(News::FromRestart(restart)) = crate::helper::receive_bytes(bytes) else { return false };
+    let sent = serde_json::to_string(&restart).unwrap();
+    let Ok(News::FromRestart(again)) = serde_json::from_str(&sent) else { panic!("{sent} is no restart") };
+    assert_eq!(serde_json::to_string(&again).unwrap(), sent);
+    true
+}
+
+#[cfg(test)]
+#[test]
+fn a_restarts_damaged_news_is_read_or_refused() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let whole = b"{\"wave_folder\":\"/a/1\",\"variables\":[[\"FI_A\",\"b\"]],\"host_pid\":7}\n";
+    assert!(exercise(whole));
+    for _ in 0..1000 {
+        let mut bytes = *whole;
+        bytes[random.usize(..whole.len())] = random.u8(..);
+        exercise(&bytes);
+    }
+}

@@ -23,6 +23,8 @@ use std::process::{Command, Stdio};
 use netmod::settings::Settings;
 use netmod::{Error, ErrorKind, Result};
 
+#[cfg(fuzzing)]
+pub use dump::exercise as exercise_news;
 pub(crate) use dump::{Descriptors, Dumped, Restart};
 pub use file_table::FileTable;
 pub(crate) use images::Image;

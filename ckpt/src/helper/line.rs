@@ -55,20 +55,22 @@ pub(super) fn receive<T: DeserializeOwned>(socket: BorrowedFd) -> io::Result<(T,
     Ok((serde_json::from_slice(&line)?, descriptors))
 }
 
-/// Takes a few kB of arbitrary bytes as what a rank and its helper say to each other.
+/// What a few kB of arbitrary bytes give as a message.
 #[cfg(any(test, fuzzing))]
-pub fn exercise(bytes: &[u8]) {
+pub(crate) fn receive_bytes<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
     use std::io::Write;
     use std::os::fd::AsFd;
 
-    let socket_with_bytes = || {
-        let (ours, mut theirs) = std::os::unix::net::UnixStream::pair().unwrap();
-        theirs.write_all(&bytes[..bytes.len().min(4096)]).unwrap();
-        ours
-    };
-    let is_order = receive::<super::Order>(socket_with_bytes().as_fd()).is_ok();
-    let is_report = receive::<super::Report>(socket_with_bytes().as_fd()).is_ok();
-    assert!(!(is_order && is_report));
+    let (ours, mut theirs) = std::os::unix::net::UnixStream::pair().unwrap();
+    theirs.write_all(&bytes[..bytes.len().min(4096)]).unwrap();
+    drop(theirs);
+    Some(receive(ours.as_fd()).ok()?.0)
+}
+
+/// Takes arbitrary bytes as what a rank and its helper say to each other.
+#[cfg(any(test, fuzzing))]
+pub fn exercise(bytes: &[u8]) {
+    assert!(receive_bytes::<super::Order>(bytes).is_none() || receive_bytes::<super::Report>(bytes).is_none());
 }
 
 #[cfg(test)]

@@ -19,6 +19,8 @@ use serde::{Deserialize, Serialize};
 pub(crate) use client::{Helper, OwnCode};
 #[cfg(fuzzing)]
 pub use line::exercise;
+#[cfg(any(test, fuzzing))]
+pub(crate) use line::receive_bytes;
 
 use crate::error::system;
 use crate::job_files::Selection;

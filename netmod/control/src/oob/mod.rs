@@ -23,6 +23,8 @@ mod tests;
 mod tree;
 
 pub use command::{Replier, Replies, RunningJob};
+#[cfg(fuzzing)]
+pub use listing::exercise as exercise_listing;
 pub use plane::Plane;
 #[cfg(fuzzing)]
 pub use program::exercise as exercise_command_line;
