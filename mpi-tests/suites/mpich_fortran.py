@@ -26,11 +26,13 @@ if BUILDER not in ("own", "mpich", "open-mpi"):
     sys.exit(f"SUITE_FORTRAN is {BUILDER!r}; choose from own, mpich, open-mpi")
 PROGRAMS = REPOSITORY / "target/mpich-fortran" / BUILDER
 IN_CI = "f77/attr/commattrf f77/io/fileerrf f90/attr/attrlangf90 f08/profile/profile1f90 f08/subarray/test14".split()
+# These pass an array for a scalar or a scalar for an array, which Open MPI's modules refuse.
+LAX_ARGUMENTS = "irsendf?? [ip]ssendf?? alltoallvf90 split_typef90 vw_inplacef90 nonblocking_inpf90".split()
 # The tests that cannot be built for another MPI, or that want the library to have that MPI's version.
 NOT_FOR = {
     "own": [],
     "mpich": ["baseenvf*", "f90/profile", "f77/rma/aintf"],
-    "open-mpi": ["baseenvf*", "infocrenvf*", "infogetstrf*", "pt2pt_largef08", "f08/profile", "f08/subarray"],
+    "open-mpi": "baseenvf* infocrenvf* infogetstrf* pt2pt_largef08 f08/profile f08/subarray".split() + LAX_ARGUMENTS,
 }
 # What the suite's configure script finds for gfortran.
 SETTINGS = {
