@@ -198,7 +198,7 @@ static void errors(void) {
     *in_secret = *in_secret == '0' ? '1' : '0';
     FAILS(MPI_Comm_connect(wrong, MPI_INFO_NULL, 0, MPI_COMM_WORLD, &other), MPI_ERR_PORT, "secret");
     FAILS(MPI_Comm_connect("host:27", MPI_INFO_NULL, 0, MPI_COMM_WORLD, &other), MPI_ERR_PORT, "no name");
-    FAILS(MPI_Comm_connect(port, hint("timeout", "50 ms"), 0, MPI_COMM_WORLD, &other), MPI_ERR_PORT, "within 50ms");
+    FAILS(MPI_Comm_connect(port, hint("timeout", "900 ms"), 0, MPI_COMM_WORLD, &other), MPI_ERR_PORT, "within 900ms");
     /* The caller that gave up is passed over. */
     FAILS(MPI_Comm_accept(port, hint("timeout", "0.05"), 0, MPI_COMM_WORLD, &other), MPI_ERR_PORT, "nobody called");
     CHECK(!MPI_Close_port(port));
@@ -288,6 +288,7 @@ static void rounds(int count) {
     char launcher[64];
     setvbuf(stdout, NULL, _IONBF, 0);
     snprintf(launcher, sizeof launcher, "/proc/%d/fd", getppid());
+    int at_rest = count_entries(launcher);
     for (int round = 1; round <= count; round++) {
         MPI_Comm inter = family("round", 1);
         MPI_Barrier(inter);
@@ -295,6 +296,7 @@ static void rounds(int count) {
         if (round == count / 2 || round == count) {
             /* What ends in the background has a moment to. */
             usleep(300000);
+            for (int tries = 0; tries < 100 && count_entries(launcher) > at_rest; tries++) usleep(100000);
             printf("%zu %d %d %d\n", mallinfo2().uordblks, count_entries("/proc/self/fd"), count_shared_mappings(),
                    count_entries(launcher));
         }

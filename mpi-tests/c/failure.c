@@ -61,6 +61,8 @@ static void traffic(int victim)
     for (int round = 0; exchange(victim, round); round++) {
     }
     carry_on_without(victim);
+    /* Hydra dies if a host's ranks have all ended before it has told them of the death. */
+    sleep(1);
 }
 
 int main(int argc, char **argv)
@@ -91,6 +93,8 @@ int main(int argc, char **argv)
             _exit(0);
         carry_on_without(last);
     } else if (strcmp(argv[1], "cut") == 0) {
+        /* Once rank 0 is through, every rank has said that it is ready. */
+        MPI_Barrier(MPI_COMM_WORLD);
         CHECK(rank != 0 || system("sleep 0.2; \"$TWO_HOSTS\" --cut") == 0);
         MPI_Recv(&number, 1, MPI_INT, (rank + 1) % size, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     } else {

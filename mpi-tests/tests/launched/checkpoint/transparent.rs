@@ -122,7 +122,7 @@ fn netpipe_passes_its_integrity_check_across_a_restart() {
         return;
     }
     let site = Site::new(Path::new("/usr/bin/NPmpich2"));
-    let job = ["-i", "-n", "2000", "-u", "65536"].iter().fold(site.job().ranks(2), Job::arg);
+    let job = ["-i", "-n", "8000", "-u", "65536"].iter().fold(site.job().ranks(2), Job::arg);
     let mut command = job.command();
     let mut running = Running::spawn(command.current_dir(&site.folder).stderr(Stdio::piped()));
     let mut report = BufReader::new(running.child.stderr.take().unwrap()).lines().map(Result::unwrap);
