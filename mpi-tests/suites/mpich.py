@@ -32,6 +32,8 @@ FEATURES = """
     MPI_INTEGER16
 """.split()
 DEFINITIONS = {f"HAVE_{feature}": "1" for feature in FEATURES} | {
+    # Without it the suite's thread barrier spins, which takes minutes where threads far outnumber cores.
+    "HAVE_PTHREAD_BARRIER_INIT": "1",
     "POINTERINT_t": "long",
     "SIZEOF_INT": "4",
     "SIZEOF_LONG": "8",
