@@ -16,6 +16,8 @@ use super::raw::Info;
 const CLASSES: [&str; 3] = ["infiniband", "cxi", "net"];
 /// What providers add to a card's name, to make a domain's.
 const SUFFIXES: [&str; 4] = ["-rdm", "-dgrm", "-dgram", "-xrc"];
+/// Linux can be built for no more processors than this.
+const MAX_CPUS: usize = 8192;
 
 /// What is known of the card behind an offer.
 #[derive(Clone, Debug, Default)]
@@ -53,7 +55,15 @@ fn parse_cpus(list: &str) -> Vec<usize> {
         let (first, last) = part.split_once('-').unwrap_or((part, part));
         Some(first.parse().ok()?..=last.parse().ok()?)
     };
-    list.trim().split(',').filter_map(range).flatten().collect()
+    list.trim().split(',').filter_map(range).flatten().take(MAX_CPUS).collect()
+}
+
+/// Takes any text as a card's list of processors. Written out one by one, they must read the same.
+#[cfg(any(test, fuzzing))]
+pub fn exercise(list: &str) {
+    let cpus = parse_cpus(list);
+    assert!(cpus.len() <= MAX_CPUS);
+    assert_eq!(parse_cpus(&Vec::from_iter(cpus.iter().map(usize::to_string)).join(",")), cpus);
 }
 
 /// Where a rank is, and what its user asked for.
@@ -167,6 +177,16 @@ mod tests {
     fn rank(local_index: usize, cpus: &str, setting: Option<&str>) -> Preference {
         let place = Preference::new([10, 0, 0, 1].into(), setting, local_index);
         Preference { cpus: parse_cpus(cpus), subnet: "10.0.0.1/24".parse().unwrap(), device: None, ..place }
+    }
+
+    #[test]
+    fn a_list_of_processors_is_read_up_to_the_limit_whatever_it_says() {
+        assert_eq!(parse_cpus("0-2,x,8\n"), [0, 1, 2, 8]);
+        assert_eq!(parse_cpus(&format!("0-{}", usize::MAX)), Vec::from_iter(0..MAX_CPUS));
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..200 {
+            exercise(&String::from_iter((0..12).filter_map(|_| random.choice(['0', '1', '9', '-', ',', '\n']))));
+        }
     }
 
     #[test]
