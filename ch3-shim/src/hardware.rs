@@ -148,6 +148,22 @@ impl Comm {
     }
 }
 
+/// Takes arbitrary bytes, parted at each NUL, as the files in `root` that describe two CPUs. What holds both of them
+/// must hold each.
+#[cfg(any(test, fuzzing))]
+pub fn exercise(bytes: &[u8], root: &Path) {
+    let mut texts = bytes.split(|&byte| byte == 0).cycle();
+    let files =
+        "topology/core_siblings_list topology/thread_siblings_list cache/0/type cache/0/level cache/0/shared_cpu_list";
+    for file in files.split(' ').flat_map(|file| ["cpu0", "cpu1"].map(|cpu| root.join(cpu).join(file))) {
+        fs::create_dir_all(file.parent().unwrap()).and_then(|()| fs::write(&file, texts.next().unwrap())).unwrap();
+    }
+    for (resource, _) in NAMES {
+        let within = |cpus: &[usize]| Binding { described_in: root, cpus: cpus.into() }.within(resource);
+        assert_eq!(within(&[0, 1]), within(&[0]).filter(|&first| within(&[1]) == Some(first)));
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -187,6 +203,15 @@ mod tests {
         assert_eq!(within(&[2, 3]), [0, 2, 1, 2, -1, -1, -1, -1]);
         assert_eq!(within(&[1, 2]), [0, -1, -1, -1, -1, -1, -1, -1]);
         assert!(binding(&[1, 2]).has(Resource::Core) && !binding(&[1, 2]).has(Resource::Cache(2)));
+    }
+
+    #[test]
+    fn whatever_the_files_say_two_cpus_share_only_what_holds_each() {
+        let (root, mut random) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(1));
+        let texts: [&[u8]; 7] = [b"1\n", b"1-3,8\n", b"2\n", b"Instruction\n", b"4294967296", b"\xff", b""];
+        for _ in 0..100 {
+            exercise(&Vec::from_iter((0..10).filter_map(|_| random.choice(texts))).join(&0), root.path());
+        }
     }
 
     #[test]

@@ -141,6 +141,29 @@ pub fn exercise(bytes: &[u8]) -> bool {
     true
 }
 
+/// Takes arbitrary bytes as an image's surroundings. Those that are read must come through being saved again.
+#[cfg(any(test, fuzzing))]
+pub fn exercise_surroundings(bytes: &[u8]) -> bool {
+    let Ok(read) = serde_json::from_slice::<Surroundings>(bytes) else { return false };
+    let again: Surroundings = serde_json::from_slice(&serde_json::to_vec(&read).unwrap()).unwrap();
+    assert_eq!(format!("{again:?}"), format!("{read:?}"));
+    true
+}
+
+#[cfg(test)]
+#[test]
+fn damaged_surroundings_are_read_or_refused() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let whole = r#"{"externals":[],"threads":[7,8],"is_shell_job":true,"has_shells_terminal":false,"uptime":100,
+        "ids":[1000,100],"outputs":["/out",[47,255]]}"#;
+    assert!(exercise_surroundings(whole.as_bytes()));
+    for _ in 0..2000 {
+        let mut bytes = Vec::from(whole);
+        bytes[random.usize(..whole.len())] = random.u8(b' '..=b'9');
+        exercise_surroundings(&bytes);
+    }
+}
+
 #[cfg(test)]
 #[test]
 fn a_restarts_damaged_news_is_read_or_refused() {

@@ -76,3 +76,27 @@ pub(crate) fn replaced_libraries(folder: &Path, image: &RankImage) -> Result<Vec
     }
     Ok(replaced)
 }
+
+/// Takes any text as the value of each setting. The first release must get only its own, with the same meaning.
+#[cfg(any(test, fuzzing))]
+pub fn exercise(value: &str) {
+    for name in Settings::DEFINITIONS.iter().map(|setting| setting.name) {
+        if let Some(passed) = variable((name.into(), value.into())) {
+            assert!(SETTINGS.split(' ').any(|known| passed.0 == format!("NEMESIA_{known}")));
+            assert_eq!(Settings::from_vars([passed]), Settings::from_vars([(name, value)]));
+        }
+    }
+}
+
+#[cfg(test)]
+#[test]
+fn the_first_release_gets_only_its_own_settings() {
+    let passed = |name: &str, value: &str| variable((name.into(), value.into())).map(|(_, value)| value);
+    assert_eq!(passed("NEMESIA_CKPT_KEEP", " 3 ").as_deref(), Some("3"));
+    assert_eq!(passed("FI_PROVIDER", "tcp").as_deref(), Some("tcp"));
+    assert_eq!([passed("NEMESIA_MATCHING", "own"), passed("NEMESIA_CKPT_KEEP", "many")], [None, None]);
+    let (words, mut random) = (["1", "0", " ", ".", "s", "MiB", "shm", ",", "USR1", "/"], fastrand::Rng::with_seed(1));
+    for _ in 0..300 {
+        exercise(&String::from_iter((0..random.u8(..4)).filter_map(|_| random.choice(words))));
+    }
+}

@@ -23,10 +23,12 @@ use std::process::{Command, Stdio};
 use netmod::settings::Settings;
 use netmod::{Error, ErrorKind, Result};
 
-#[cfg(fuzzing)]
-pub use dump::exercise as exercise_news;
 pub(crate) use dump::{Descriptors, Dumped, Restart};
+#[cfg(fuzzing)]
+pub use dump::{exercise as exercise_news, exercise_surroundings};
 pub use file_table::FileTable;
+#[cfg(fuzzing)]
+pub use format_1::exercise as exercise_format_1;
 pub(crate) use images::Image;
 pub(crate) use restore::restore;
 pub use rights::gain_rights_to_dump;
@@ -153,4 +155,23 @@ fn failure(stage: &str, log: &str) -> netmod::Error {
         }
     };
     system(format_args!("CRIU failed in {stage}: {}{advice}", causes.join("; ")))
+}
+
+/// Takes any text as CRIU's log. The failure must be one line, with the first error that matters.
+#[cfg(any(test, fuzzing))]
+pub fn exercise_log(log: &str) {
+    let message = failure("the restore", log).to_string();
+    assert!(!message.contains('\n'));
+    assert!(errors_in(log).find(|error| !is_harmless(error)).is_none_or(|cause| message.contains(cause)));
+}
+
+#[cfg(test)]
+#[test]
+fn a_failure_names_the_cause_in_the_log() {
+    let log = "(00.1) Error (criu/util.c:9): rlimit: too low\n(00.2) Error (criu/files.c:7): No such file\n";
+    assert!(failure("the restore", log).to_string().ends_with("CRIU failed in the restore: No such file"));
+    let (words, mut random) = (["Error (", "): ", "rlimit:", "é", " ", "\n"], fastrand::Rng::with_seed(1));
+    for _ in 0..2000 {
+        exercise_log(&String::from_iter((0..12).filter_map(|_| random.choice(words))));
+    }
 }

@@ -39,6 +39,25 @@ fn quota_of(folder: &Path) -> Option<Quota> {
     Some(Quota { cores: cores.try_into().ok()?, group: fs::metadata(folder).ok()?.ino() })
 }
 
+/// Takes any text as a process's groups, and as the limit of the root of `mounts`. That is above every group, so a
+/// quota found there always counts.
+#[cfg(any(test, fuzzing))]
+pub fn exercise(text: &str, mounts: &Path) {
+    fs::write(mounts.join("cpu.max"), text).unwrap();
+    let found = quota_in(&format!("{text}\n0::/a/b"), mounts);
+    assert!(quota_of(mounts).is_none_or(|root| found.is_some_and(|found| found.cores <= root.cores)));
+}
+
+#[cfg(test)]
+#[test]
+fn the_roots_quota_counts_whatever_else_is_listed() {
+    let (mounts, mut random) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(1));
+    let words = ["0 ", "250000 ", "18446744073709551615 ", "max ", "-1 ", "\n0::", "\n4:cpu:", "/a", "\0"];
+    for _ in 0..500 {
+        exercise(&String::from_iter((0..5).filter_map(|_| random.choice(words))), mounts.path());
+    }
+}
+
 #[cfg(test)]
 #[test]
 fn the_tightest_quota_above_a_process_counts_in_either_version() {

@@ -13,9 +13,9 @@ mod startup;
 #[cfg(test)]
 mod tests;
 
-#[cfg(fuzzing)]
-pub use fabric::exercise;
 pub use fabric::leftovers::leftover_descriptors;
+#[cfg(fuzzing)]
+pub use fabric::{exercise, exercise_cpu_list};
 #[cfg(fuzzing)]
 pub use startup::exercise as exercise_ballots;
 pub use startup::{open_agreed, open_for_guests, plan};

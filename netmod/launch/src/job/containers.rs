@@ -106,6 +106,14 @@ pub fn exercise(bytes: &[u8]) {
     }
 }
 
+/// Takes any text as the start of a map of users. A line that is not understood must not hide the last one.
+#[cfg(any(test, fuzzing))]
+pub fn exercise_user_map(start: &str) {
+    for user in [0, 1000, u32::MAX] {
+        assert_eq!(outer_user(&format!("{start}\n{user} 7 1\n"), user), outer_user(start, user).or(Some(7)));
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -141,6 +149,15 @@ mod tests {
     fn a_quota_is_divided_among_the_ranks_that_share_it() {
         let [shared, own, half] = [(1, 1), (2, 1), (3, 0)].map(|quota| ("a", 0, Some(quota)));
         assert_eq!(summary(&[0, 0, 0, 0, 1], &[shared, shared, own, half, shared]).over_quota, [(0, 1), (3, 3)]);
+    }
+
+    #[test]
+    fn a_line_of_the_user_map_that_overflows_or_is_cut_short_is_passed_over() {
+        assert_eq!(outer_user("0 4294967295 4294967295\n0 1\n", 5), None);
+        let (words, mut random) = (["0 ", "1000 ", "4294967295 ", "-1 ", "x", "\n"], fastrand::Rng::with_seed(1));
+        for _ in 0..2000 {
+            exercise_user_map(&String::from_iter((0..8).filter_map(|_| random.choice(words))));
+        }
     }
 
     #[test]

@@ -29,9 +29,11 @@ use netmod_proto::settings::Settings;
 use netmod_proto::{Error, ErrorKind, Rank, Result};
 
 #[cfg(fuzzing)]
-pub use self::containers::exercise as exercise_containers;
+pub use self::containers::{exercise as exercise_containers, exercise_user_map};
 #[doc(hidden)]
 pub use self::others::digest;
+#[cfg(fuzzing)]
+pub use crate::cgroup::exercise as exercise_cgroup;
 pub use crate::placement::HostId;
 #[cfg(fuzzing)]
 pub use crate::pmi::spawning::exercise as exercise_pmi;

@@ -17,6 +17,8 @@ pub mod trial;
 pub mod wait_set;
 
 pub use cards::Preference;
+#[cfg(fuzzing)]
+pub use cards::exercise as exercise_cpu_list;
 
 /// Reads arbitrary bytes as a frame and as a greeting, as if they had come from the network.
 #[cfg(any(test, fuzzing))]
