@@ -131,7 +131,7 @@ impl Connector for Greeter {
             Callers::Job(_, lookup) => lookup.ask(peer),
             Callers::Guests(book) => {
                 let address = book.contact(peer)?.address;
-                self.call(peer, Ok(Some(address)), traffic)
+                self.call(peer, Ok(Some(address.into())), traffic)
             }
         }
     }

@@ -10,9 +10,13 @@ use netmod_launch::job::Job;
 use netmod_launch::thread::spawn_without_signals;
 use netmod_proto::{Error, Rank, Result};
 use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 
 /// What a peer published, if it did.
-pub type Published = Result<Option<Vec<u8>>>;
+///
+/// It is held inline. A small block from this thread's arena, once freed by the program's thread, would be the next that
+/// `malloc` gives the program, and some programs need their blocks within an `int` of each other.
+pub type Published = Result<Option<SmallVec<[u8; 128]>>>;
 
 #[derive(Default)]
 struct Queues {
@@ -80,7 +84,10 @@ impl AddressLookup {
 fn serve(job: &Job, key: &str, queues: &Queues) {
     while !queues.is_closing.load(Relaxed) {
         match queues.questions.pop() {
-            Some(peer) => queues.answers.push((peer, job.try_lookup(peer, key))),
+            Some(peer) => {
+                let published = job.try_lookup(peer, key).map(|found| found.as_deref().map(SmallVec::from_slice));
+                queues.answers.push((peer, published));
+            }
             None => std::thread::park(),
         }
     }

@@ -4,6 +4,7 @@ use std::io::Write;
 use std::net::TcpStream;
 
 use super::*;
+use crate::fabric::lookup::AddressLookup;
 use crate::fabric::raw::Listener;
 use crate::ofi_msg::Dialer;
 use netmod_proto::ErrorKind;
@@ -194,6 +195,23 @@ fn garbage_half_a_header_and_silence_delay_nobody() {
         run_until(&mut nodes, |nodes| !nodes[1].seen.connected.is_empty());
         exchange(&mut nodes, (1, 1), (0, 0));
         assert_eq!((&nodes[0].seen.connected[..], &nodes[0].seen.failed[..]), (&[Rank(1)][..], &[][..]));
+    }
+}
+
+#[test]
+fn an_address_leaves_the_lookups_thread_without_a_block_of_its_heap() {
+    for setup in Setup::all() {
+        let jobs = Job::in_process(&[0, 1]);
+        let key = setup.open(&jobs)[0].device.name();
+        let mut lookup = AddressLookup::new(jobs[0].clone(), key);
+        lookup.ask(Rank(1)).unwrap();
+        let mut answer = None;
+        run_until(&mut [], |_| {
+            answer = lookup.next_answer();
+            answer.is_some()
+        });
+        let address = answer.unwrap().1.unwrap().unwrap();
+        assert_eq!((address.to_vec(), address.spilled()), (jobs[1].lookup(Rank(1), key).unwrap(), false));
     }
 }
 
