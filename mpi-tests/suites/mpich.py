@@ -44,6 +44,8 @@ DEFINITIONS = {f"HAVE_{feature}": "1" for feature in FEATURES} | {
     "THREAD_PACKAGE_NAME": "THREAD_PACKAGE_POSIX",
     "USE_LONG_DOUBLE_COMPLEX": "1",
 }
+# It gives the root room for one item from each rank but asks for more, so it overruns its heap and passes only by luck.
+UNSOUND = "ft/gather"
 SLOW = Path(__file__).with_name("mpich-slow.txt")
 MPICH_ONLY = Path(__file__).with_name("mpich-only.txt")
 ABI = os.environ.get("SUITE_ABI", "").strip().lower() or "mpich4"
@@ -125,6 +127,7 @@ def cases(prefix: Path) -> Iterator[Case]:
     root = cached(BUILD, fetch)
     slow = re.sub(r"#.*", "", SLOW.read_text()).split()
     found = [parse(root, folder, *line) for folder in FOLDERS for line in listed(root / folder)]
+    found = [case for case in found if case.program != UNSOUND]
     totals, seen = Counter(case.program for case in found), Counter[str]()
     for case in found:
         seen[case.program] += 1
